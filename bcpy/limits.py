@@ -1,0 +1,19 @@
+"""Every limit on input. Each is far above what real producers write."""
+
+MAX_BLOCK_DEPTH = 64
+"""Blocks within blocks. LLVM nests three deep."""
+
+MAX_OPERANDS_PER_BIT = 4
+"""Operands that a block may decode to, for each of its bits. Literals take up no bits."""
+
+OPERAND_ALLOWANCE = 256
+"""Operands that any block may decode to, however short it is."""
+
+MAX_TYPE_DEPTH = 200
+"""Types within types, in a type that is printed or parsed."""
+
+MAX_TYPE_TEXT = 1 << 20
+"""Characters in one printed type. A few records can describe a type of exponential size."""
+
+MAX_PARAMETERS = 1 << 16
+"""Parameters of one function type, and so the highest attribute slot."""

@@ -1,0 +1,41 @@
+"""Names are bytes in a file and text everywhere else."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+
+def decode(name: bytes) -> str:
+    """Bytes that are not UTF-8 become surrogates, which `encode` turns back."""
+    return name.decode("utf-8", "surrogateescape")
+
+
+def encode(name: str) -> bytes:
+    return name.encode("utf-8", "surrogateescape")
+
+
+def printable(text: str) -> str:
+    """Escapes what a terminal would act on or cannot show, in LLVM's `\\XX` form."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else _escape(char) for char in text)
+
+
+def quoted(text: str) -> str:
+    """A string as LLVM prints it: in double quotes, and plain ASCII."""
+    escaped = (
+        char if " " <= char <= "~" and char != '"' else _escape(char)
+        for char in text.replace("\\", "\\\\")
+    )
+    return f'"{"".join(escaped)}"'
+
+
+def _escape(char: str) -> str:
+    return "".join(f"\\{byte:02X}" for byte in encode(char))
+
+
+def nearest(word: str, known: Iterable[str], count: int = 3) -> list[str]:
+    """What a misspelt word may have meant, likeliest first."""
+    from difflib import get_close_matches
+
+    return get_close_matches(word, list(known), count)

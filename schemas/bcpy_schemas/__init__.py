@@ -1,0 +1,1 @@
+"""What LLVM bitcode is: record layouts and tables. Knows nothing of `bcpy`."""

@@ -1,0 +1,63 @@
+"""One record's schema: its code, its name and its fields."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from construct import Struct
+
+from bcpy_schemas.fields import Cursor, Field, Number, Operand, Rest, Role, Trailing, field_name
+
+
+class Layout:
+    """Parses a record's operands to named fields, and builds them back.
+
+    Operands past the known fields, which newer releases add, are kept in `surplus`.
+    `since` is the first LLVM release that reads the record.
+    """
+
+    def __init__(self, code: int, name: str, *fields: Field, since: float = 3.0) -> None:
+        self.code = code
+        self.name = name
+        self.since = since
+        self.fields = fields
+        self.struct: Any = Struct(*fields, "surplus" / Rest(Number))
+
+    def __repr__(self) -> str:
+        return f"<Layout {self.name}>"
+
+    def parse(self, operands: list[int], **context: object) -> Any:
+        """Raises `construct.ConstructError` when the operands do not fit."""
+        return self.struct.parse_stream(Cursor(operands), **context)
+
+    def build(self, fields: Mapping[str, Any], **context: object) -> list[int]:
+        return self._build(fields, context).operands
+
+    def build_labelled(
+        self, fields: Mapping[str, Any], **context: object
+    ) -> tuple[list[Any], list[tuple[str, Role]]]:
+        """The operands, and the field name and role of each."""
+        cursor = self._build(fields, context)
+        return cursor.operands, [(field_name(path), role) for path, role in cursor.labels]
+
+    def _build(self, fields: Mapping[str, Any], context: dict[str, object]) -> Cursor:
+        cursor = Cursor([])
+        self.struct.build_stream(fields, cursor, **context)
+        return cursor
+
+    def position(self, name: str) -> int:
+        """Where a field stands among the operands, for loops that cannot afford `parse`."""
+        fields: Any = self.fields
+        for index, field in enumerate(fields):
+            if field.name == name:
+                return index
+            stored = field.subcon.subcon if isinstance(field.subcon, Trailing) else field.subcon
+            if not isinstance(stored, Operand) or stored.role is Role.TYPED_VALUE:
+                break
+        raise KeyError(f"{self.name} has no field {name} at a fixed position")
+
+
+def by_code(namespace: Mapping[str, object]) -> dict[int, Layout]:
+    """The layouts that a schema module declares, by record code."""
+    return {item.code: item for item in namespace.values() if isinstance(item, Layout)}
