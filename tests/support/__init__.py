@@ -1,0 +1,1 @@
+"""Oracles and inputs that the tests share."""
