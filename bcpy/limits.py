@@ -17,3 +17,9 @@ MAX_TYPE_TEXT = 1 << 20
 
 MAX_PARAMETERS = 1 << 16
 """Parameters of one function type, and so the highest attribute slot."""
+
+MAX_CONTAINER_DEPTH = 12
+"""Containers within containers. A wrapper in a section in an archive in a fat file is five."""
+
+MAX_MEMBER_NAME = 1 << 12
+"""Bytes in the name of an archive's member, a section or a bundle's entry."""
