@@ -1,0 +1,1 @@
+"""Bits to blocks and records, and back. Knows nothing of IR."""

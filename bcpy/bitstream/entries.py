@@ -1,0 +1,120 @@
+"""One block's contents in flat arrays: the form that hot loops read and patch."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import cython
+
+from bcpy.bitstream.abbreviation import Abbreviation
+from bcpy.bitstream.vector import Vector
+from bcpy.errors import BitcodeError
+from bcpy_schemas import bitstream
+
+_ENTER_BLOCK = cython.declare(cython.ulonglong, bitstream.ENTER_BLOCK)
+_UNABBREVIATED = cython.declare(cython.ulonglong, bitstream.UNABBREVIATED)
+
+
+class RawBlock(NamedTuple):
+    """A block that has not been decoded. `start` and `end` bound its contents, in bytes."""
+
+    id: int
+    width: int
+    start: int
+    end: int
+
+
+class Entries:
+    """The records, abbreviation definitions and sub-blocks of one block, in order.
+
+    For entry `i`, `kinds[i]` is its abbreviation id, its operands are
+    `operands[starts[i]:starts[i + 1]]`, and its bits are `offsets[i]` to `offsets[i + 1]`.
+    A sub-block's code is its id, and its operands are the rest of its `RawBlock`. A definition's
+    code is its index in `defined`. The writer copies the bits of every entry not `edited`.
+    """
+
+    def __init__(self) -> None:
+        self.block_id = 0
+        self.width = 0
+        self.source: Any = None
+        self.inherited: list[Abbreviation] = []
+        self.defined: list[Abbreviation] = []
+        self.blobs: dict[int, memoryview] = {}
+        self.kinds = Vector()
+        self.codes = Vector()
+        self.starts = Vector()
+        self.offsets = Vector()
+        self.edited = Vector()
+        self.operands = Vector()
+        self.clear()
+
+    def clear(self) -> int:
+        self.size = 0
+        self.kinds.size = self.codes.size = self.edited.size = self.operands.size = 0
+        self.starts.size = self.offsets.size = 1
+        self.defined.clear()
+        self.blobs.clear()
+        return 0
+
+    def close(self, kind: int, code: int, end: int, edited: bool) -> int:
+        """Makes an entry of the operands appended since the last one."""
+        size: cython.Py_ssize_t = self.size
+        if size + 2 > self.starts.capacity or size + 1 > self.kinds.capacity:
+            for column in (self.kinds, self.codes, self.edited, self.starts, self.offsets):
+                column.reserve(size)
+        self.kinds.data[size] = kind
+        self.codes.data[size] = code
+        self.edited.data[size] = edited
+        self.starts.data[size + 1] = self.operands.size
+        self.offsets.data[size + 1] = end
+        self.size = self.kinds.size = self.codes.size = self.edited.size = size + 1
+        self.starts.size = self.offsets.size = size + 2
+        return 0
+
+    def is_record(self, index: int) -> bool:
+        kind: cython.ulonglong = self.kinds.data[index]
+        return kind >= _UNABBREVIATED
+
+    def is_block(self, index: int, block_id: int) -> bool:
+        found: cython.bint = self.kinds.data[index] == _ENTER_BLOCK
+        return found and self.codes.data[index] == block_id
+
+    def count(self, index: int) -> int:
+        """How many operands an entry has."""
+        count: cython.Py_ssize_t = self.starts.data[index + 1] - self.starts.data[index]
+        return count
+
+    def operands_of(self, index: int) -> list[int]:
+        return self.operands.slice(self.starts.data[index], self.starts.data[index + 1])
+
+    def operand(self, index: int, position: int) -> int:
+        if position >= self.count(index):
+            raise self.error(index, f"record {self.codes.data[index]} has too few operands")
+        value: cython.ulonglong = self.operands.data[self.starts.data[index] + position]
+        return value
+
+    def set_operand(self, index: int, position: int, value: int) -> int:
+        if self.operand(index, position) != value:
+            self.operands.data[self.starts.data[index] + position] = value
+            self.edited.data[index] = True
+        return 0
+
+    def block(self, index: cython.Py_ssize_t) -> RawBlock:
+        return RawBlock(self.codes.data[index], *self.operands_of(index))
+
+    def records(self, code: cython.ulonglong) -> list[int]:
+        """The indices of the records that have a code."""
+        index: cython.Py_ssize_t
+        return [
+            index
+            for index in range(self.size)
+            if self.codes.data[index] == code and self.is_record(index)
+        ]
+
+    def blocks(self, block_id: cython.ulonglong) -> list[int]:
+        """The indices of the sub-blocks that have an id."""
+        index: cython.Py_ssize_t
+        return [index for index in range(self.size) if self.is_block(index, block_id)]
+
+    def error(self, index: int, cause: str) -> BitcodeError:
+        return BitcodeError(cause, self.source.origin + self.offsets[index])

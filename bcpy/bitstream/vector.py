@@ -1,0 +1,60 @@
+"""A growable array of 64-bit numbers that compiled loops read without making objects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import cython
+
+
+class Vector:
+    """Compiled modules read `data` directly. It has room past `size`, and moves as it grows."""
+
+    def __init__(self, values: Iterable[int] = ()) -> None:
+        self.capacity = 8
+        self.data: Any = _allocate(self.capacity)
+        self.size = 0
+        for value in values:
+            self.append(value)
+
+    def append(self, value: int) -> int:
+        if self.size == self.capacity:
+            self.reserve(1)
+        self.data[self.size] = value
+        self.size += 1
+        return 0
+
+    def reserve(self, extra: int) -> int:
+        """Makes room for `extra` more numbers."""
+        if self.size + extra > self.capacity:
+            old: cython.ulonglong[::1] = self.data  # type: ignore[valid-type]
+            self.capacity = max(self.size + extra, 2 * self.capacity)
+            self.data = _allocate(self.capacity)
+            self.data[: len(old)] = old
+        return 0
+
+    def slice(self, start: int, stop: int) -> list[int]:
+        index: cython.Py_ssize_t
+        return [self.data[index] for index in range(start, stop)]
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.slice(0, self.size))
+
+    def __getitem__(self, index: cython.Py_ssize_t) -> int:
+        if not 0 <= index < self.size:
+            raise IndexError(index)
+        value: int = self.data[index]
+        return value
+
+    def __setitem__(self, index: cython.Py_ssize_t, value: cython.ulonglong) -> None:
+        if not 0 <= index < self.size:
+            raise IndexError(index)
+        self.data[index] = value
+
+
+def _allocate(count: int) -> memoryview:
+    return memoryview(bytearray(8 * count)).cast("Q")

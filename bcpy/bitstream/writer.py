@@ -1,0 +1,284 @@
+"""Encodes blocks and records, and copies the bits of those that did not change."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+
+from bcpy.bitstream.abbreviation import Abbreviation
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.reader import BitReader
+from bcpy.bitstream.vector import Vector
+from bcpy_schemas import bitstream
+from bcpy_schemas.bitstream import Encoding
+
+_END_BLOCK = cython.declare(cython.ulonglong, bitstream.END_BLOCK)
+_ENTER_BLOCK = cython.declare(cython.ulonglong, bitstream.ENTER_BLOCK)
+_DEFINE = cython.declare(cython.ulonglong, bitstream.DEFINE_ABBREVIATION)
+_UNABBREVIATED = cython.declare(cython.ulonglong, bitstream.UNABBREVIATED)
+_FIRST_ABBREVIATION = cython.declare(cython.ulonglong, bitstream.FIRST_ABBREVIATION)
+_OPERAND_VBR = cython.declare(cython.int, bitstream.OPERAND_VBR)
+_BLOCK_ID_VBR = cython.declare(cython.int, bitstream.BLOCK_ID_VBR)
+_BLOCK_WIDTH_VBR = cython.declare(cython.int, bitstream.BLOCK_WIDTH_VBR)
+_LITERAL = cython.declare(cython.ulonglong, int(Encoding.LITERAL))
+_FIXED = cython.declare(cython.ulonglong, int(Encoding.FIXED))
+_VBR = cython.declare(cython.ulonglong, int(Encoding.VBR))
+# One more than each byte's char6 code, and 0 for a byte that has none.
+_CHAR6 = cython.declare(
+    Vector, Vector([bitstream.CHAR6_ALPHABET.find(byte) + 1 for byte in range(256)])
+)
+
+
+class BitWriter:
+    """Builds one stream. `size` counts the whole 32-bit words written so far."""
+
+    def __init__(self, expected_bytes: int = 0) -> None:
+        self.capacity = expected_bytes // 4 + 64
+        self.buffer = bytearray(4 * self.capacity)
+        self.words: Any = memoryview(self.buffer).cast("I")
+        self.size = 0
+        self.pending = 0
+        self.pending_bits = 0
+        self.width = bitstream.TOP_LEVEL_WIDTH
+        self.inherited: list[Abbreviation] = []
+        self.defined: list[Abbreviation] = []
+        self.enclosing: list[tuple[int, int, list[Abbreviation], list[Abbreviation]]] = []
+        self.scratch = Vector()
+        self.watched_id = 0
+        self.watched_depth = -1
+        self.watched = Vector()
+
+    def finish(self, trailer: bytes | memoryview = b"") -> bytearray:
+        """The stream's bytes. The writer cannot be used afterwards."""
+        self.words = memoryview(bytearray(4)).cast("I")  # frees the buffer to be resized
+        self.buffer[4 * self.size :] = trailer
+        return self.buffer
+
+    def written(self, first_word: int) -> memoryview:
+        return memoryview(self.buffer)[4 * first_word : 4 * self.size]
+
+    def watch(self, block_id: int) -> Vector:
+        """Collects the first content word of each such sub-block of the current block."""
+        self.watched_id, self.watched_depth = block_id, len(self.enclosing)
+        self.watched = Vector()
+        return self.watched
+
+    @property
+    def position(self) -> int:
+        return 32 * self.size + self.pending_bits
+
+    def patch(self, position: int, value: int) -> None:
+        """Overwrites 32 bits that lie within whole words already written."""
+        byte, shift = divmod(position, 8)
+        old = int.from_bytes(self.buffer[byte : byte + 5], "little")
+        new = old & ~(0xFFFFFFFF << shift) | value << shift
+        self.buffer[byte : byte + 5] = new.to_bytes(5, "little")
+
+    def raw(self, data: bytes | memoryview) -> None:
+        """Appends bytes at the next word, padded to whole words."""
+        self._align()
+        count: cython.Py_ssize_t = (len(data) + 3) // 4
+        self._reserve(count)
+        memoryview(self.buffer)[4 * self.size : 4 * self.size + len(data)] = data
+        self.size += count
+
+    def enter(self, block_id: int, width: int, inherited: list[Abbreviation]) -> int:
+        self._header(block_id, width, 0)
+        self.enclosing.append((self.size, self.width, self.inherited, self.defined))
+        self.width, self.inherited, self.defined = width, inherited, []
+        return 0
+
+    def leave(self) -> int:
+        self._fixed(_END_BLOCK, self.width)
+        self._align()
+        start: cython.Py_ssize_t
+        start, self.width, self.inherited, self.defined = self.enclosing.pop()
+        self.words[start - 1] = self.size - start
+        return 0
+
+    def define(self, abbreviation: Abbreviation) -> None:
+        self._fixed(_DEFINE, self.width)
+        self._vbr(len(abbreviation.operands), bitstream.ABBREVIATION_COUNT_VBR)
+        for encoding, value in abbreviation.operands:
+            self._fixed(encoding == _LITERAL, 1)
+            if encoding == _LITERAL:
+                self._vbr(value, bitstream.LITERAL_VBR)
+                continue
+            self._fixed(encoding, bitstream.ENCODING_BITS)
+            if encoding == _FIXED or encoding == _VBR:
+                self._vbr(value, bitstream.ENCODING_WIDTH_VBR)
+        self.defined.append(abbreviation)
+
+    def record(
+        self, code: int, operands: list[int], kind: int = bitstream.UNABBREVIATED, blob: Any = None
+    ) -> int:
+        self.scratch.size = 0
+        for operand in operands:
+            self.scratch.append(operand)
+        return self.emit(kind, code, self.scratch, 0, self.scratch.size, blob)
+
+    def emit(self, kind: int, code: int, operands: Vector, start: int, stop: int, blob: Any) -> int:
+        """Writes a record with abbreviation `kind`, or with none if its operands do not fit."""
+        index: cython.Py_ssize_t
+        abbreviation: Abbreviation = self._abbreviation(kind)
+        if abbreviation is None or not _fits(
+            abbreviation, code, operands, start, stop, blob is not None
+        ):
+            if blob is not None:
+                raise ValueError(f"abbreviation {kind} cannot hold record {code} and its blob")
+            self._fixed(_UNABBREVIATED, self.width)
+            self._vbr(code, _OPERAND_VBR)
+            self._vbr(stop - start, _OPERAND_VBR)
+            for index in range(start, stop):
+                self._vbr(operands.data[index], _OPERAND_VBR)
+            return 0
+        steps: Vector = abbreviation.steps
+        self._fixed(kind, self.width)
+        self._scalar(steps.data[0], steps.data[1], code)
+        for index in range(1, abbreviation.scalars):
+            self._scalar(steps.data[2 * index], steps.data[2 * index + 1], operands.data[start])
+            start += 1
+        if abbreviation.has_array:
+            self._vbr(stop - start, _OPERAND_VBR)
+            for index in range(start, stop):
+                self._scalar(
+                    steps.data[steps.size - 2], steps.data[steps.size - 1], operands.data[index]
+                )
+        elif abbreviation.has_blob:
+            self._vbr(len(blob), _OPERAND_VBR)
+            self.raw(blob)
+        return 0
+
+    def copy(self, entries: Entries, first: int, last: int) -> int:
+        """Writes a range of a decoded block's entries, re-encoding only the edited ones."""
+        source: BitReader = entries.source
+        index: cython.Py_ssize_t
+        run: cython.Py_ssize_t = entries.offsets.data[first]
+        has_blobs: cython.bint = len(entries.blobs) > 0
+        for index in range(first, last):
+            kind: cython.ulonglong = entries.kinds.data[index]
+            code: cython.ulonglong = entries.codes.data[index]
+            if kind == _DEFINE:
+                self.defined.append(entries.defined[code])
+            blob = entries.blobs.get(index) if has_blobs else None
+            if kind != _ENTER_BLOCK and blob is None and not entries.edited.data[index]:
+                continue
+            # Sub-blocks and blobs are padded to a word, so their headers cannot just be shifted.
+            self._copy_bits(source, run, entries.offsets.data[index])
+            run = entries.offsets.data[index + 1]
+            if kind == _ENTER_BLOCK:
+                start: cython.Py_ssize_t = entries.operand(index, 1) >> 2
+                self._header(code, entries.operand(index, 0), (run >> 5) - start)
+                self._copy_words(source, start, run >> 5)
+            else:
+                starts: Vector = entries.starts
+                self.emit(
+                    kind, code, entries.operands, starts.data[index], starts.data[index + 1], blob
+                )
+        return self._copy_bits(source, run, entries.offsets.data[last])
+
+    def copy_block(self, entries: Entries) -> None:
+        self.enter(entries.block_id, entries.width, entries.inherited)
+        self.copy(entries, 0, entries.size)
+        self.leave()
+
+    def _abbreviation(self, kind: int) -> Any:
+        choice: cython.Py_ssize_t = kind
+        choice -= _FIRST_ABBREVIATION
+        if choice < 0 or choice >= len(self.inherited) + len(self.defined):
+            return None
+        if choice < len(self.inherited):
+            return self.inherited[choice]
+        return self.defined[choice - len(self.inherited)]
+
+    def _header(self, block_id: int, width: int, length: int) -> int:
+        self._fixed(_ENTER_BLOCK, self.width)
+        self._vbr(block_id, _BLOCK_ID_VBR)
+        self._vbr(width, _BLOCK_WIDTH_VBR)
+        self._align()
+        self._fixed(length, 32)
+        if block_id == self.watched_id and len(self.enclosing) == self.watched_depth:
+            self.watched.append(self.size)
+        return 0
+
+    def _copy_words(self, source: BitReader, start: int, stop: int) -> int:
+        self._reserve(stop - start)
+        self.words[self.size : self.size + stop - start] = source.words[start:stop]
+        self.size += stop - start
+        return 0
+
+    def _copy_bits(self, source: BitReader, start: int, stop: int) -> int:
+        one: cython.ulonglong = 1
+        while start < stop:
+            width: cython.int = min(32 - (start & 31), stop - start)
+            bits: cython.ulonglong = source.words[start >> 5]
+            self._fixed((bits >> (start & 31)) & ((one << width) - 1), width)
+            start += width
+        return 0
+
+    def _scalar(self, encoding: int, width: int, value: int) -> int:
+        if encoding == _VBR:
+            return self._vbr(value, width)
+        if encoding == _FIXED:
+            return self._fixed(value, width)
+        if encoding == _LITERAL:
+            return 0
+        return self._fixed(_CHAR6.data[value] - 1, 6)
+
+    def _vbr(self, value: int, width: int) -> int:
+        more: cython.ulonglong = 1
+        more <<= width - 1
+        while value >= more:
+            self._fixed(value & (more - 1) | more, width)
+            value >>= width - 1
+        return self._fixed(value, width)
+
+    def _fixed(self, value: int, width: int) -> int:
+        self.pending |= value << self.pending_bits
+        self.pending_bits += width
+        if self.pending_bits >= 32:
+            if self.size == self.capacity:
+                self._reserve(1)
+            self.words[self.size] = self.pending & 0xFFFFFFFF
+            self.size += 1
+            self.pending >>= 32
+            self.pending_bits -= 32
+        return 0
+
+    def _align(self) -> int:
+        return self._fixed(0, -self.pending_bits & 31)
+
+    def _reserve(self, extra: int) -> int:
+        if self.size + extra > self.capacity:
+            self.capacity = self.size + extra + self.capacity // 2
+            self.buffer = self.buffer.ljust(4 * self.capacity, b"\0")
+            self.words = memoryview(self.buffer).cast("I")
+        return 0
+
+
+def _fits(
+    abbreviation: Abbreviation, code: int, operands: Vector, start: int, stop: int, has_blob: bool
+) -> bool:
+    steps: Vector = abbreviation.steps
+    index: cython.Py_ssize_t
+    extra: cython.Py_ssize_t = stop - start - (abbreviation.scalars - 1)
+    if extra < 0 or (extra > 0 and not abbreviation.has_array):
+        return False
+    if has_blob != abbreviation.has_blob or not _scalar_fits(steps.data[0], steps.data[1], code):
+        return False
+    for index in range(stop - start):
+        step: cython.Py_ssize_t = 2 * min(index + 1, abbreviation.scalars)
+        if not _scalar_fits(steps.data[step], steps.data[step + 1], operands.data[start + index]):
+            return False
+    return True
+
+
+def _scalar_fits(encoding: int, width: int, value: int) -> bool:
+    if encoding == _VBR:
+        return True
+    if encoding == _FIXED:
+        return value >> width == 0
+    if encoding == _LITERAL:
+        return value == width
+    return value < 256 and _CHAR6.data[value] != 0

@@ -1,0 +1,3 @@
+"""The release of bcpy itself."""
+
+VERSION = "0.1.0"
