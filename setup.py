@@ -11,7 +11,7 @@ from setuptools import Extension, find_packages, setup
 hot = [
     path
     for path in sorted(Path("bcpy").rglob("*.py"))
-    if re.search(r"^import cython$", path.read_text(encoding="utf-8"), re.MULTILINE)
+    if re.search(r"^(import|from) cython\b", path.read_text(encoding="utf-8"), re.MULTILINE)
     or path.with_suffix(".pxd").exists()
 ]
 flags = [] if os.name == "nt" else ["-O2", "-g0"]

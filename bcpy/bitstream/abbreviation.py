@@ -45,7 +45,7 @@ class Abbreviation:
 
 
 def _add_step(steps: Vector, encoding: int, value: int) -> None:
-    if encoding == _FIXED or encoding == _VBR:
+    if encoding in (_FIXED, _VBR):
         if value > MAX_WIDTH or (encoding == _VBR and value == 1):
             raise ValueError(f"an abbreviation has a field of width {value}")
         if value == 0:

@@ -5,14 +5,15 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import cython
+from cython import Py_ssize_t, bint, ulonglong
 
 from bcpy.bitstream.abbreviation import Abbreviation
 from bcpy.bitstream.vector import Vector
 from bcpy.errors import BitcodeError
 from bcpy_schemas import bitstream
 
-_ENTER_BLOCK = cython.declare(cython.ulonglong, bitstream.ENTER_BLOCK)
-_UNABBREVIATED = cython.declare(cython.ulonglong, bitstream.UNABBREVIATED)
+_ENTER_BLOCK = cython.declare(ulonglong, bitstream.ENTER_BLOCK)
+_UNABBREVIATED = cython.declare(ulonglong, bitstream.UNABBREVIATED)
 
 
 class RawBlock(NamedTuple):
@@ -56,9 +57,9 @@ class Entries:
         self.blobs.clear()
         return 0
 
-    def close(self, kind: int, code: int, end: int, edited: bool) -> int:
+    def close(self, kind: ulonglong, code: ulonglong, end: ulonglong, edited: bint) -> int:
         """Makes an entry of the operands appended since the last one."""
-        size: cython.Py_ssize_t = self.size
+        size: Py_ssize_t = self.size
         if size + 2 > self.starts.capacity or size + 1 > self.kinds.capacity:
             for column in (self.kinds, self.codes, self.edited, self.starts, self.offsets):
                 column.reserve(size)
@@ -71,49 +72,49 @@ class Entries:
         self.starts.size = self.offsets.size = size + 2
         return 0
 
-    def is_record(self, index: int) -> bool:
-        kind: cython.ulonglong = self.kinds.data[index]
+    def is_record(self, index: Py_ssize_t) -> bool:
+        kind: ulonglong = self.kinds.data[index]
         return kind >= _UNABBREVIATED
 
-    def is_block(self, index: int, block_id: int) -> bool:
-        found: cython.bint = self.kinds.data[index] == _ENTER_BLOCK
+    def is_block(self, index: Py_ssize_t, block_id: ulonglong) -> bool:
+        found: bint = self.kinds.data[index] == _ENTER_BLOCK
         return found and self.codes.data[index] == block_id
 
-    def count(self, index: int) -> int:
+    def count(self, index: Py_ssize_t) -> int:
         """How many operands an entry has."""
-        count: cython.Py_ssize_t = self.starts.data[index + 1] - self.starts.data[index]
+        count: Py_ssize_t = self.starts.data[index + 1] - self.starts.data[index]
         return count
 
-    def operands_of(self, index: int) -> list[int]:
+    def operands_of(self, index: Py_ssize_t) -> list[int]:
         return self.operands.slice(self.starts.data[index], self.starts.data[index + 1])
 
-    def operand(self, index: int, position: int) -> int:
+    def operand(self, index: Py_ssize_t, position: Py_ssize_t) -> int:
         if position >= self.count(index):
             raise self.error(index, f"record {self.codes.data[index]} has too few operands")
-        value: cython.ulonglong = self.operands.data[self.starts.data[index] + position]
+        value: ulonglong = self.operands.data[self.starts.data[index] + position]
         return value
 
-    def set_operand(self, index: int, position: int, value: int) -> int:
+    def set_operand(self, index: Py_ssize_t, position: Py_ssize_t, value: ulonglong) -> int:
         if self.operand(index, position) != value:
             self.operands.data[self.starts.data[index] + position] = value
             self.edited.data[index] = True
         return 0
 
-    def block(self, index: cython.Py_ssize_t) -> RawBlock:
+    def block(self, index: Py_ssize_t) -> RawBlock:
         return RawBlock(self.codes.data[index], *self.operands_of(index))
 
-    def records(self, code: cython.ulonglong) -> list[int]:
+    def records(self, code: ulonglong) -> list[int]:
         """The indices of the records that have a code."""
-        index: cython.Py_ssize_t
+        index: Py_ssize_t
         return [
             index
             for index in range(self.size)
             if self.codes.data[index] == code and self.is_record(index)
         ]
 
-    def blocks(self, block_id: cython.ulonglong) -> list[int]:
+    def blocks(self, block_id: ulonglong) -> list[int]:
         """The indices of the sub-blocks that have an id."""
-        index: cython.Py_ssize_t
+        index: Py_ssize_t
         return [index for index in range(self.size) if self.is_block(index, block_id)]
 
     def error(self, index: int, cause: str) -> BitcodeError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import cython
+from cython import Py_ssize_t, ulonglong
 
 from bcpy import limits
 from bcpy.bitstream.abbreviation import Abbreviation, BlockInfo
@@ -14,21 +15,21 @@ from bcpy.errors import BitcodeError
 from bcpy_schemas import bitstream
 from bcpy_schemas.bitstream import SETBID, Encoding
 
-_END_BLOCK = cython.declare(cython.ulonglong, bitstream.END_BLOCK)
-_ENTER_BLOCK = cython.declare(cython.ulonglong, bitstream.ENTER_BLOCK)
-_UNABBREVIATED = cython.declare(cython.ulonglong, bitstream.UNABBREVIATED)
-_FIRST_ABBREVIATION = cython.declare(cython.ulonglong, bitstream.FIRST_ABBREVIATION)
+_END_BLOCK = cython.declare(ulonglong, bitstream.END_BLOCK)
+_ENTER_BLOCK = cython.declare(ulonglong, bitstream.ENTER_BLOCK)
+_UNABBREVIATED = cython.declare(ulonglong, bitstream.UNABBREVIATED)
+_FIRST_ABBREVIATION = cython.declare(ulonglong, bitstream.FIRST_ABBREVIATION)
 _OPERAND_VBR = cython.declare(cython.int, bitstream.OPERAND_VBR)
 _BLOCK_ID_VBR = cython.declare(cython.int, bitstream.BLOCK_ID_VBR)
 _BLOCK_WIDTH_VBR = cython.declare(cython.int, bitstream.BLOCK_WIDTH_VBR)
-_MAX_WIDTH = cython.declare(cython.ulonglong, bitstream.MAX_WIDTH)
-_LITERAL = cython.declare(cython.ulonglong, int(Encoding.LITERAL))
-_FIXED = cython.declare(cython.ulonglong, int(Encoding.FIXED))
-_VBR = cython.declare(cython.ulonglong, int(Encoding.VBR))
+_MAX_WIDTH = cython.declare(ulonglong, bitstream.MAX_WIDTH)
+_LITERAL = cython.declare(ulonglong, int(Encoding.LITERAL))
+_FIXED = cython.declare(ulonglong, int(Encoding.FIXED))
+_VBR = cython.declare(ulonglong, int(Encoding.VBR))
 _CHAR6 = cython.declare(Vector, Vector(bitstream.CHAR6_ALPHABET))
-_OPERANDS_PER_BIT = cython.declare(cython.Py_ssize_t, limits.MAX_OPERANDS_PER_BIT)
-_OPERAND_ALLOWANCE = cython.declare(cython.Py_ssize_t, limits.OPERAND_ALLOWANCE)
-_NO_ABBREVIATIONS = cython.declare(list, [])
+_OPERANDS_PER_BIT = cython.declare(Py_ssize_t, limits.MAX_OPERANDS_PER_BIT)
+_OPERAND_ALLOWANCE = cython.declare(Py_ssize_t, limits.OPERAND_ALLOWANCE)
+_NO_ABBREVIATIONS: list[Abbreviation] = []
 
 
 class BitReader:
@@ -49,7 +50,7 @@ class BitReader:
         return entries
 
     def read_child(
-        self, parent: Entries, index: int, info: BlockInfo, into: Entries | None = None
+        self, parent: Entries, index: Py_ssize_t, info: BlockInfo, into: Entries | None = None
     ) -> Entries:
         """Decodes a sub-block. A loop over many passes `into`, to reuse its arrays."""
         entries: Entries = Entries() if into is None else into
@@ -58,7 +59,7 @@ class BitReader:
         self._decode(entries, info)
         return entries
 
-    def read_top_level(self, start: cython.Py_ssize_t) -> RawBlock | None:
+    def read_top_level(self, start: Py_ssize_t) -> RawBlock | None:
         """The block whose header is at byte `start`, or `None` if something else is there."""
         self.position, self.end = 8 * start, 32 * len(self.words)
         if self._fixed(bitstream.TOP_LEVEL_WIDTH) != _ENTER_BLOCK:
@@ -67,10 +68,10 @@ class BitReader:
         return RawBlock(self._skip_block(extent), *extent)
 
     def _decode(self, entries: Entries, info: BlockInfo) -> int:
-        start: cython.Py_ssize_t = self.position
-        kind: cython.ulonglong
-        code: cython.ulonglong
-        choice: cython.Py_ssize_t
+        start: Py_ssize_t = self.position
+        kind: ulonglong
+        code: ulonglong
+        choice: Py_ssize_t
         inherited: list[Abbreviation] = info.get(entries.block_id, _NO_ABBREVIATIONS)
         entries.clear()
         entries.source, entries.inherited = self, inherited
@@ -85,7 +86,7 @@ class BitReader:
                     code = self._abbreviated(entries.defined[choice - len(inherited)], entries)
                 else:
                     return self._fail(f"abbreviation {kind} is used but not defined")
-                allowed: cython.Py_ssize_t = _OPERANDS_PER_BIT * (self.position - start)
+                allowed: Py_ssize_t = _OPERANDS_PER_BIT * (self.position - start)
                 if entries.operands.size > allowed + _OPERAND_ALLOWANCE:
                     return self._fail("a block decodes to more operands than the limit")
             elif kind == _UNABBREVIATED:
@@ -103,9 +104,9 @@ class BitReader:
         return 0
 
     def _unabbreviated(self, operands: Vector) -> int:
-        code: cython.ulonglong = self._vbr(_OPERAND_VBR)
-        count: cython.Py_ssize_t = self._count(_OPERAND_VBR)
-        index: cython.Py_ssize_t
+        code: ulonglong = self._vbr(_OPERAND_VBR)
+        count: Py_ssize_t = self._count(_OPERAND_VBR)
+        index: Py_ssize_t
         operands.reserve(count)
         for index in range(operands.size, operands.size + count):
             operands.data[index] = self._vbr(_OPERAND_VBR)
@@ -115,9 +116,9 @@ class BitReader:
     def _abbreviated(self, abbreviation: Abbreviation, entries: Entries) -> int:
         steps: Vector = abbreviation.steps
         operands: Vector = entries.operands
-        index: cython.Py_ssize_t
-        count: cython.Py_ssize_t
-        code: cython.ulonglong = self._scalar(steps.data[0], steps.data[1])
+        index: Py_ssize_t
+        count: Py_ssize_t
+        code: ulonglong = self._scalar(steps.data[0], steps.data[1])
         operands.reserve(abbreviation.scalars)
         for index in range(1, abbreviation.scalars):
             operands.data[operands.size] = self._scalar(
@@ -125,8 +126,8 @@ class BitReader:
             )
             operands.size += 1
         if abbreviation.has_array:
-            encoding: cython.ulonglong = steps.data[steps.size - 2]
-            value: cython.ulonglong = steps.data[steps.size - 1]
+            encoding: ulonglong = steps.data[steps.size - 2]
+            value: ulonglong = steps.data[steps.size - 1]
             count = self._count(1)
             operands.reserve(count)
             for index in range(operands.size, operands.size + count):
@@ -134,7 +135,7 @@ class BitReader:
             operands.size += count
         elif abbreviation.has_blob:
             count = self._count(8)
-            start: cython.Py_ssize_t = ((self.position + 31) >> 5) * 4
+            start: Py_ssize_t = ((self.position + 31) >> 5) * 4
             if 8 * (start + count) > self.end:
                 self._fail("a blob runs past the end of its block")
             entries.blobs[entries.size] = self.data[start : start + count]
@@ -142,10 +143,10 @@ class BitReader:
         return code
 
     def _skip_block(self, operands: Vector) -> int:
-        block_id: cython.ulonglong = self._vbr(_BLOCK_ID_VBR)
-        width: cython.ulonglong = self._vbr(_BLOCK_WIDTH_VBR)
+        block_id: ulonglong = self._vbr(_BLOCK_ID_VBR)
+        width: ulonglong = self._vbr(_BLOCK_WIDTH_VBR)
         self.position = (self.position + 31) & ~31
-        length: cython.Py_ssize_t = self._fixed(32)
+        length: Py_ssize_t = self._fixed(32)
         if not 0 < width <= _MAX_WIDTH:
             self._fail(f"block {block_id} has abbreviation ids {width} bits wide")
         if 32 * length > self.end - self.position:
@@ -163,39 +164,39 @@ class BitReader:
             if self._fixed(1):
                 operands.append((_LITERAL, self._vbr(bitstream.LITERAL_VBR)))
                 continue
-            encoding: cython.ulonglong = self._fixed(bitstream.ENCODING_BITS)
+            encoding: ulonglong = self._fixed(bitstream.ENCODING_BITS)
             if encoding == _LITERAL:
                 self._fail("an abbreviation has an unknown encoding")
-            sized = encoding == _FIXED or encoding == _VBR
+            sized = encoding in (_FIXED, _VBR)
             operands.append((encoding, self._vbr(bitstream.ENCODING_WIDTH_VBR) if sized else 0))
         try:
             return Abbreviation(operands)
         except ValueError as error:
             raise BitcodeError(str(error), self.origin + self.position) from None
 
-    def _count(self, bits_each: int) -> int:
+    def _count(self, bits_each: cython.int) -> int:
         """A count of things, checked before anything is allocated for them."""
-        count: cython.ulonglong = self._vbr(_OPERAND_VBR)
-        left: cython.ulonglong = self.end - self.position
+        count: ulonglong = self._vbr(_OPERAND_VBR)
+        left: ulonglong = self.end - self.position
         if count > left or count * bits_each > left:
             self._fail(f"a count of {count} exceeds the bits left in its block")
         return count
 
-    def _scalar(self, encoding: int, value: int) -> int:
+    def _scalar(self, encoding: ulonglong, value: ulonglong) -> int:
         if encoding == _VBR:
             return self._vbr(value)
         if encoding == _FIXED:
             return self._fixed(value)
         if encoding == _LITERAL:
             return value
-        character: cython.ulonglong = _CHAR6.data[self._fixed(6)]
+        character: ulonglong = _CHAR6.data[self._fixed(6)]
         return character
 
-    def _vbr(self, width: int) -> int:
-        more: cython.ulonglong = 1
+    def _vbr(self, width: cython.int) -> int:
+        more: ulonglong = 1
         more <<= width - 1
-        chunk: cython.ulonglong = self._fixed(width)
-        value: cython.ulonglong = chunk & (more - 1)
+        chunk: ulonglong = self._fixed(width)
+        value: ulonglong = chunk & (more - 1)
         shift: cython.int = 0
         while chunk & more:
             shift += width - 1
@@ -205,16 +206,16 @@ class BitReader:
             value |= (chunk & (more - 1)) << shift
         return value
 
-    def _fixed(self, width: int) -> int:
-        position: cython.Py_ssize_t = self.position
+    def _fixed(self, width: cython.int) -> int:
+        position: Py_ssize_t = self.position
         if position + width > self.end:
             self._fail("cut or damaged: a record runs past the end of its block")
         self.position = position + width
-        bits: cython.ulonglong = self.words[position >> 5]
+        bits: ulonglong = self.words[position >> 5]
         if (position & 31) + width > 32:
-            high: cython.ulonglong = self.words[(position >> 5) + 1]
+            high: ulonglong = self.words[(position >> 5) + 1]
             bits |= high << 32
-        one: cython.ulonglong = 1
+        one: ulonglong = 1
         return (bits >> (position & 31)) & ((one << width) - 1)
 
     def _fail(self, cause: str) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import cython
+from cython import Py_ssize_t, ulonglong
 
 from bcpy import limits
 from bcpy.bitstream.abbreviation import Abbreviation, BlockInfo
@@ -16,8 +17,8 @@ from bcpy.bitstream.writer import BitWriter
 from bcpy_schemas import bitstream
 from bcpy_schemas.bitstream import SETBID, BlockId
 
-_ENTER_BLOCK = cython.declare(cython.ulonglong, bitstream.ENTER_BLOCK)
-_BLOCKINFO = cython.declare(cython.ulonglong, int(BlockId.BLOCKINFO))
+_ENTER_BLOCK = cython.declare(ulonglong, bitstream.ENTER_BLOCK)
+_BLOCKINFO = cython.declare(ulonglong, int(BlockId.BLOCKINFO))
 
 
 class Record:
@@ -100,7 +101,7 @@ def walk(data: bytes | bytearray | memoryview, origin: int = 0) -> Iterator[tupl
     reader: BitReader = BitReader(data, origin)
     info: BlockInfo = {}
     spares: list[Entries] = []
-    index: cython.Py_ssize_t
+    index: Py_ssize_t
     for raw in top_level_blocks(data, 0, origin)[0]:
         entries: Entries = reader.read(raw, info)
         parents: list[tuple[Entries, int]] = []
@@ -126,16 +127,16 @@ def walk(data: bytes | bytearray | memoryview, origin: int = 0) -> Iterator[tupl
 
 def to_block(entries: Entries, info: BlockInfo, depth: int = 0) -> Block:
     """Decodes the sub-blocks too. A BLOCKINFO among them replaces what is in `info`."""
-    index: cython.Py_ssize_t
+    index: Py_ssize_t
     _adopt_block_info(entries, info)
     children = [to_entry(entries, index, info, depth) for index in range(entries.size)]
     return Block(entries.block_id, entries.width, children)
 
 
 def to_entry(
-    entries: Entries, index: cython.Py_ssize_t, info: BlockInfo, depth: int = 0
+    entries: Entries, index: Py_ssize_t, info: BlockInfo, depth: int = 0
 ) -> Record | Abbreviation | Block:
-    kind: cython.ulonglong = entries.kinds.data[index]
+    kind: ulonglong = entries.kinds.data[index]
     if entries.is_record(index):
         blob = bytes(entries.blobs[index]) if index in entries.blobs else None
         return Record(entries.codes.data[index], entries.operands_of(index), kind, blob)

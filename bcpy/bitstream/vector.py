@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import cython
+from cython import Py_ssize_t, ulonglong
 
 
 class Vector:
@@ -18,24 +18,24 @@ class Vector:
         for value in values:
             self.append(value)
 
-    def append(self, value: int) -> int:
+    def append(self, value: ulonglong) -> int:
         if self.size == self.capacity:
             self.reserve(1)
         self.data[self.size] = value
         self.size += 1
         return 0
 
-    def reserve(self, extra: int) -> int:
+    def reserve(self, extra: Py_ssize_t) -> int:
         """Makes room for `extra` more numbers."""
         if self.size + extra > self.capacity:
-            old: cython.ulonglong[::1] = self.data  # type: ignore[valid-type]
+            old = self.data
             self.capacity = max(self.size + extra, 2 * self.capacity)
             self.data = _allocate(self.capacity)
-            self.data[: len(old)] = old
+            self.data[: self.size] = old[: self.size]
         return 0
 
-    def slice(self, start: int, stop: int) -> list[int]:
-        index: cython.Py_ssize_t
+    def slice(self, start: Py_ssize_t, stop: Py_ssize_t) -> list[int]:
+        index: Py_ssize_t
         return [self.data[index] for index in range(start, stop)]
 
     def __len__(self) -> int:
@@ -44,13 +44,13 @@ class Vector:
     def __iter__(self) -> Iterator[int]:
         return iter(self.slice(0, self.size))
 
-    def __getitem__(self, index: cython.Py_ssize_t) -> int:
+    def __getitem__(self, index: Py_ssize_t) -> int:
         if not 0 <= index < self.size:
             raise IndexError(index)
         value: int = self.data[index]
         return value
 
-    def __setitem__(self, index: cython.Py_ssize_t, value: cython.ulonglong) -> None:
+    def __setitem__(self, index: Py_ssize_t, value: ulonglong) -> None:
         if not 0 <= index < self.size:
             raise IndexError(index)
         self.data[index] = value

@@ -36,10 +36,10 @@ cdef class BitWriter:
     cdef int _copy_words(self, BitReader source, Py_ssize_t start, Py_ssize_t stop) except -1
     cdef int _copy_bits(self, BitReader source, Py_ssize_t start, Py_ssize_t stop) except -1
     cdef Abbreviation _abbreviation(self, unsigned long long kind)
-    cpdef int enter(self, unsigned long long block_id, int width, list inherited) except -1
+    cpdef int enter(self, unsigned long long block_id, int width, object inherited) except -1
     cpdef int leave(self) except -1
     cpdef int emit(self, unsigned long long kind, unsigned long long code, Vector operands,
                    Py_ssize_t start, Py_ssize_t stop, object blob) except -1
-    cpdef int record(self, unsigned long long code, list operands, unsigned long long kind=*,
+    cpdef int record(self, unsigned long long code, object operands, unsigned long long kind=*,
                      object blob=*) except -1
     cpdef int copy(self, Entries entries, Py_ssize_t first, Py_ssize_t last) except -1

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import cython
+from cython import Py_ssize_t, bint, ulonglong
 
 from bcpy.bitstream.abbreviation import Abbreviation
 from bcpy.bitstream.entries import Entries
@@ -13,17 +15,17 @@ from bcpy.bitstream.vector import Vector
 from bcpy_schemas import bitstream
 from bcpy_schemas.bitstream import Encoding
 
-_END_BLOCK = cython.declare(cython.ulonglong, bitstream.END_BLOCK)
-_ENTER_BLOCK = cython.declare(cython.ulonglong, bitstream.ENTER_BLOCK)
-_DEFINE = cython.declare(cython.ulonglong, bitstream.DEFINE_ABBREVIATION)
-_UNABBREVIATED = cython.declare(cython.ulonglong, bitstream.UNABBREVIATED)
-_FIRST_ABBREVIATION = cython.declare(cython.ulonglong, bitstream.FIRST_ABBREVIATION)
+_END_BLOCK = cython.declare(ulonglong, bitstream.END_BLOCK)
+_ENTER_BLOCK = cython.declare(ulonglong, bitstream.ENTER_BLOCK)
+_DEFINE = cython.declare(ulonglong, bitstream.DEFINE_ABBREVIATION)
+_UNABBREVIATED = cython.declare(ulonglong, bitstream.UNABBREVIATED)
+_FIRST_ABBREVIATION = cython.declare(ulonglong, bitstream.FIRST_ABBREVIATION)
 _OPERAND_VBR = cython.declare(cython.int, bitstream.OPERAND_VBR)
 _BLOCK_ID_VBR = cython.declare(cython.int, bitstream.BLOCK_ID_VBR)
 _BLOCK_WIDTH_VBR = cython.declare(cython.int, bitstream.BLOCK_WIDTH_VBR)
-_LITERAL = cython.declare(cython.ulonglong, int(Encoding.LITERAL))
-_FIXED = cython.declare(cython.ulonglong, int(Encoding.FIXED))
-_VBR = cython.declare(cython.ulonglong, int(Encoding.VBR))
+_LITERAL = cython.declare(ulonglong, int(Encoding.LITERAL))
+_FIXED = cython.declare(ulonglong, int(Encoding.FIXED))
+_VBR = cython.declare(ulonglong, int(Encoding.VBR))
 # One more than each byte's char6 code, and 0 for a byte that has none.
 _CHAR6 = cython.declare(
     Vector, Vector([bitstream.CHAR6_ALPHABET.find(byte) + 1 for byte in range(256)])
@@ -78,12 +80,12 @@ class BitWriter:
     def raw(self, data: bytes | memoryview) -> None:
         """Appends bytes at the next word, padded to whole words."""
         self._align()
-        count: cython.Py_ssize_t = (len(data) + 3) // 4
+        count: Py_ssize_t = (len(data) + 3) // 4
         self._reserve(count)
         memoryview(self.buffer)[4 * self.size : 4 * self.size + len(data)] = data
         self.size += count
 
-    def enter(self, block_id: int, width: int, inherited: list[Abbreviation]) -> int:
+    def enter(self, block_id: ulonglong, width: cython.int, inherited: Any) -> int:
         self._header(block_id, width, 0)
         self.enclosing.append((self.size, self.width, self.inherited, self.defined))
         self.width, self.inherited, self.defined = width, inherited, []
@@ -92,7 +94,7 @@ class BitWriter:
     def leave(self) -> int:
         self._fixed(_END_BLOCK, self.width)
         self._align()
-        start: cython.Py_ssize_t
+        start: Py_ssize_t
         start, self.width, self.inherited, self.defined = self.enclosing.pop()
         self.words[start - 1] = self.size - start
         return 0
@@ -106,21 +108,33 @@ class BitWriter:
                 self._vbr(value, bitstream.LITERAL_VBR)
                 continue
             self._fixed(encoding, bitstream.ENCODING_BITS)
-            if encoding == _FIXED or encoding == _VBR:
+            if encoding in (_FIXED, _VBR):
                 self._vbr(value, bitstream.ENCODING_WIDTH_VBR)
         self.defined.append(abbreviation)
 
     def record(
-        self, code: int, operands: list[int], kind: int = bitstream.UNABBREVIATED, blob: Any = None
+        self,
+        code: ulonglong,
+        operands: Iterable[int],
+        kind: ulonglong = bitstream.UNABBREVIATED,
+        blob: Any = None,
     ) -> int:
         self.scratch.size = 0
         for operand in operands:
             self.scratch.append(operand)
         return self.emit(kind, code, self.scratch, 0, self.scratch.size, blob)
 
-    def emit(self, kind: int, code: int, operands: Vector, start: int, stop: int, blob: Any) -> int:
+    def emit(
+        self,
+        kind: ulonglong,
+        code: ulonglong,
+        operands: Vector,
+        start: Py_ssize_t,
+        stop: Py_ssize_t,
+        blob: Any,
+    ) -> int:
         """Writes a record with abbreviation `kind`, or with none if its operands do not fit."""
-        index: cython.Py_ssize_t
+        index: Py_ssize_t
         abbreviation: Abbreviation = self._abbreviation(kind)
         if abbreviation is None or not _fits(
             abbreviation, code, operands, start, stop, blob is not None
@@ -150,15 +164,15 @@ class BitWriter:
             self.raw(blob)
         return 0
 
-    def copy(self, entries: Entries, first: int, last: int) -> int:
+    def copy(self, entries: Entries, first: Py_ssize_t, last: Py_ssize_t) -> int:
         """Writes a range of a decoded block's entries, re-encoding only the edited ones."""
         source: BitReader = entries.source
-        index: cython.Py_ssize_t
-        run: cython.Py_ssize_t = entries.offsets.data[first]
-        has_blobs: cython.bint = len(entries.blobs) > 0
+        index: Py_ssize_t
+        run: Py_ssize_t = entries.offsets.data[first]
+        has_blobs: bint = len(entries.blobs) > 0
         for index in range(first, last):
-            kind: cython.ulonglong = entries.kinds.data[index]
-            code: cython.ulonglong = entries.codes.data[index]
+            kind: ulonglong = entries.kinds.data[index]
+            code: ulonglong = entries.codes.data[index]
             if kind == _DEFINE:
                 self.defined.append(entries.defined[code])
             blob = entries.blobs.get(index) if has_blobs else None
@@ -168,7 +182,7 @@ class BitWriter:
             self._copy_bits(source, run, entries.offsets.data[index])
             run = entries.offsets.data[index + 1]
             if kind == _ENTER_BLOCK:
-                start: cython.Py_ssize_t = entries.operand(index, 1) >> 2
+                start: Py_ssize_t = entries.operand(index, 1) >> 2
                 self._header(code, entries.operand(index, 0), (run >> 5) - start)
                 self._copy_words(source, start, run >> 5)
             else:
@@ -183,8 +197,8 @@ class BitWriter:
         self.copy(entries, 0, entries.size)
         self.leave()
 
-    def _abbreviation(self, kind: int) -> Any:
-        choice: cython.Py_ssize_t = kind
+    def _abbreviation(self, kind: ulonglong) -> Any:
+        choice: Py_ssize_t = kind
         choice -= _FIRST_ABBREVIATION
         if choice < 0 or choice >= len(self.inherited) + len(self.defined):
             return None
@@ -192,7 +206,7 @@ class BitWriter:
             return self.inherited[choice]
         return self.defined[choice - len(self.inherited)]
 
-    def _header(self, block_id: int, width: int, length: int) -> int:
+    def _header(self, block_id: ulonglong, width: cython.int, length: Py_ssize_t) -> int:
         self._fixed(_ENTER_BLOCK, self.width)
         self._vbr(block_id, _BLOCK_ID_VBR)
         self._vbr(width, _BLOCK_WIDTH_VBR)
@@ -202,22 +216,22 @@ class BitWriter:
             self.watched.append(self.size)
         return 0
 
-    def _copy_words(self, source: BitReader, start: int, stop: int) -> int:
+    def _copy_words(self, source: BitReader, start: Py_ssize_t, stop: Py_ssize_t) -> int:
         self._reserve(stop - start)
         self.words[self.size : self.size + stop - start] = source.words[start:stop]
         self.size += stop - start
         return 0
 
-    def _copy_bits(self, source: BitReader, start: int, stop: int) -> int:
-        one: cython.ulonglong = 1
+    def _copy_bits(self, source: BitReader, start: Py_ssize_t, stop: Py_ssize_t) -> int:
+        one: ulonglong = 1
         while start < stop:
             width: cython.int = min(32 - (start & 31), stop - start)
-            bits: cython.ulonglong = source.words[start >> 5]
+            bits: ulonglong = source.words[start >> 5]
             self._fixed((bits >> (start & 31)) & ((one << width) - 1), width)
             start += width
         return 0
 
-    def _scalar(self, encoding: int, width: int, value: int) -> int:
+    def _scalar(self, encoding: ulonglong, width: ulonglong, value: ulonglong) -> int:
         if encoding == _VBR:
             return self._vbr(value, width)
         if encoding == _FIXED:
@@ -226,15 +240,15 @@ class BitWriter:
             return 0
         return self._fixed(_CHAR6.data[value] - 1, 6)
 
-    def _vbr(self, value: int, width: int) -> int:
-        more: cython.ulonglong = 1
+    def _vbr(self, value: ulonglong, width: cython.int) -> int:
+        more: ulonglong = 1
         more <<= width - 1
         while value >= more:
             self._fixed(value & (more - 1) | more, width)
             value >>= width - 1
         return self._fixed(value, width)
 
-    def _fixed(self, value: int, width: int) -> int:
+    def _fixed(self, value: ulonglong, width: cython.int) -> int:
         self.pending |= value << self.pending_bits
         self.pending_bits += width
         if self.pending_bits >= 32:
@@ -249,7 +263,7 @@ class BitWriter:
     def _align(self) -> int:
         return self._fixed(0, -self.pending_bits & 31)
 
-    def _reserve(self, extra: int) -> int:
+    def _reserve(self, extra: Py_ssize_t) -> int:
         if self.size + extra > self.capacity:
             self.capacity = self.size + extra + self.capacity // 2
             self.buffer = self.buffer.ljust(4 * self.capacity, b"\0")
@@ -258,23 +272,28 @@ class BitWriter:
 
 
 def _fits(
-    abbreviation: Abbreviation, code: int, operands: Vector, start: int, stop: int, has_blob: bool
+    abbreviation: Abbreviation,
+    code: ulonglong,
+    operands: Vector,
+    start: Py_ssize_t,
+    stop: Py_ssize_t,
+    has_blob: bint,
 ) -> bool:
     steps: Vector = abbreviation.steps
-    index: cython.Py_ssize_t
-    extra: cython.Py_ssize_t = stop - start - (abbreviation.scalars - 1)
+    index: Py_ssize_t
+    extra: Py_ssize_t = stop - start - (abbreviation.scalars - 1)
     if extra < 0 or (extra > 0 and not abbreviation.has_array):
         return False
     if has_blob != abbreviation.has_blob or not _scalar_fits(steps.data[0], steps.data[1], code):
         return False
     for index in range(stop - start):
-        step: cython.Py_ssize_t = 2 * min(index + 1, abbreviation.scalars)
+        step: Py_ssize_t = 2 * min(index + 1, abbreviation.scalars)
         if not _scalar_fits(steps.data[step], steps.data[step + 1], operands.data[start + index]):
             return False
     return True
 
 
-def _scalar_fits(encoding: int, width: int, value: int) -> bool:
+def _scalar_fits(encoding: ulonglong, width: ulonglong, value: ulonglong) -> bool:
     if encoding == _VBR:
         return True
     if encoding == _FIXED:
