@@ -21,5 +21,5 @@ MAX_PARAMETERS = 1 << 16
 MAX_CONTAINER_DEPTH = 12
 """Containers within containers. A wrapper in a section in an archive in a fat file is five."""
 
-MAX_MEMBER_NAME = 1 << 12
-"""Bytes in the name of an archive's member, a section or a bundle's entry."""
+MAX_NAME_KEPT = 1 << 10
+"""Bytes read of the name of a member or section. The file keeps a longer name whole."""

@@ -1,0 +1,1 @@
+"""Finds the bitcode in a file and puts it back. Start at `locate.locate`."""
