@@ -1,0 +1,1 @@
+"""Read-only analyses: control flow, the call graph, checks and uniformity."""
