@@ -130,7 +130,7 @@ def _collect_zig(output: Path, scratch: Path) -> None:
 def _collect_large(output: Path, scratch: Path) -> None:
     """Link two modules of over 30 MB: one rich in debug info, and one that is all code."""
     # The extensions outside this folder define the same symbols as one another.
-    server = sorted((directory("postgres") / "postgres").rglob("*.bc"))
+    server = sorted((directory("postgres") / "bitcode/postgres").rglob("*.bc"))
     # Of the two panic runtimes, a program has one.
     crates = [path for path in files("rust") if path.stem != "panic_abort"]
     if not server or not crates:
