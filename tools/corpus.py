@@ -128,7 +128,7 @@ def _collect_zig(output: Path, scratch: Path) -> None:
 
 
 def _collect_large(output: Path, scratch: Path) -> None:
-    """Link two modules of over 30 MB: one rich in debug info, and one that is all code."""
+    """Link two modules of over 30 MB: one with Rust's debug info, and one that is all code."""
     # The extensions outside this folder define the same symbols as one another.
     server = sorted((directory("postgres") / "bitcode/postgres").rglob("*.bc"))
     # Of the two panic runtimes, a program has one.
@@ -136,10 +136,12 @@ def _collect_large(output: Path, scratch: Path) -> None:
     if not server or not crates:
         raise SystemExit("large is linked from postgres and rust: collect those first")
     linked, renamed = scratch / "postgres.bc", scratch / "renamed.bc"
+    twice = output / "postgres-twice.bc"
     _run_llvm("llvm-link", *server, "-o", linked)
-    _run_llvm("llvm-link", linked, *crates, "-o", output / "rust-postgres.bc")
+    # One copy of the server is too small, so a second joins it under other names.
     _run_llvm("opt", "-passes=metarenamer", linked, "-o", renamed)
-    _run_llvm("llvm-link", linked, "--override", renamed, "-o", output / "postgres-twice.bc")
+    _run_llvm("llvm-link", linked, "--override", renamed, "-o", twice)
+    _run_llvm("llvm-link", twice, *crates, "-o", output / "rust-postgres.bc")
 
 
 COLLECTORS: dict[str, Collector] = {
