@@ -64,10 +64,13 @@ class References:
             return None
         ends = [segment.p_offset + segment.p_filesz for segment in segments if segment.p_filesz]
         fixed_end = max(self._file.header.e_phoff + 1, *ends, 0)
-        for index, name in self._names.items():
+        tables = {
+            symbol.table: "the symbol table" for symbol in self._symbols if symbol.row.st_size
+        }
+        for index, name in {**self._names, **tables}.items():
             if self._file.sections[index].sh_offset < fixed_end:
                 return (
-                    f"{name} lies in or before a loaded segment, so its size cannot change; "
+                    f"{name} lies in or before a loaded segment, which cannot move; "
                     "rewrite the objects and link again"
                 )
         return None

@@ -49,10 +49,9 @@ def _next_magic(span: Span, position: int) -> int | None:
 
 def _stream_size(span: Span) -> int:
     try:
-        return top_level_blocks(span.view)[1]
+        return top_level_blocks(span.view, origin=8 * span.start)[1]
     except BitcodeError as error:
-        bit_offset = 8 * span.start + (error.bit_offset or 0)
-        raise BitcodeError(span.about(error.cause), bit_offset) from None
+        raise BitcodeError(span.about(error.cause), error.bit_offset) from None
 
 
 def _read_joined(span: Span, extents: list[tuple[int, int]]) -> Container:
