@@ -11,6 +11,9 @@ from bcpy.attributes.payloads import (
     ALLOC_KINDS,
     CAPTURE_BITS,
     CAPTURES,
+    DENORMAL_MODE_BITS,
+    DENORMAL_MODES,
+    DENORMAL_PAIR_BITS,
     FLOAT_CLASSES,
     HALF_BITS,
     NO_COUNT,
@@ -23,6 +26,7 @@ from bcpy_schemas.attribute_kinds import NEWEST_RELEASE, Form, Kind
 from bcpy_schemas.attributes import WORD_BITS
 
 _ACCESS = {name: access for access, name in enumerate(ACCESS_NAMES)}
+_DENORMAL = {name: mode for mode, name in enumerate(DENORMAL_MODES)}
 _LOCATIONS = {name: index for index, name in enumerate(Effects._fields) if name != "other"}
 
 EXAMPLES = {
@@ -30,6 +34,7 @@ EXAMPLES = {
     "allockind": 'allockind("alloc,zeroed")',
     "allocsize": "allocsize(0,1)",
     "captures": "captures(address, ret: provenance)",
+    "denormal_fpenv": "denormal_fpenv(dynamic, float: preservesign)",
     "initializes": "initializes((0, 4), (8, 12))",
     "memory": "memory(argmem: read)",
     "nofpclass": "nofpclass(nan inf)",
@@ -126,14 +131,29 @@ def _memory(text: str) -> int:
     return encode_memory(Effects.of(other, **locations), NEWEST_RELEASE)
 
 
+def _general_and_special(text: str, label: str, default: str) -> tuple[str, ...]:
+    """Splits "A, label: B". A alone stands for both, and `default` for a missing A."""
+    match = re.fullmatch(rf"(?:(.*),)?\s*{label}\s*:(.*)", text, re.DOTALL)
+    return match.groups(default) if match else (text, text)
+
+
 def _components(text: str) -> int:
     return 0 if text.strip() == "none" else _flags(_parts(text), CAPTURES)
 
 
 def _captures(text: str) -> int:
-    match = re.fullmatch(r"(?:(.*),)?\s*ret\s*:(.*)", text, re.DOTALL)
-    other, returned = match.groups("none") if match else (text, text)
+    other, returned = _general_and_special(text, "ret", "none")
     return _components(other) << CAPTURE_BITS | _components(returned)
+
+
+def _denormal_pair(text: str) -> int:
+    outputs, _, inputs = (word.strip() for word in text.partition("|"))
+    return _choice(inputs or outputs, _DENORMAL) << DENORMAL_MODE_BITS | _choice(outputs, _DENORMAL)
+
+
+def _denormal_fpenv(text: str) -> int:
+    default, single = _general_and_special(text, "float", DENORMAL_MODES[0])
+    return _denormal_pair(single) << DENORMAL_PAIR_BITS | _denormal_pair(default)
 
 
 def _nofpclass(text: str) -> int:
@@ -189,6 +209,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "allockind": lambda text: _flags(_parts(text.strip('"')), ALLOC_KINDS),
     "allocsize": _allocsize,
     "captures": _captures,
+    "denormal_fpenv": _denormal_fpenv,
     "initializes": _initializes,
     "memory": _memory,
     "nofpclass": _nofpclass,

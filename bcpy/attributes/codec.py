@@ -27,6 +27,7 @@ from bcpy_schemas.attributes import (
     PACKED_FLAGS,
     PACKED_STACK_ALIGN_SHIFT,
     WORD_BITS,
+    SignExtended,
 )
 
 _HEADER = GROUP.position("slot") + 1
@@ -141,7 +142,10 @@ def _to_fields(attribute: Attribute) -> dict[str, object]:
     value = attribute.value
     fields: dict[str, object] = {"form": int(attribute.form), "kind": attribute.code}
     if attribute.is_string:
-        return fields | {"key": encode(attribute.name), "value": encode(value)}
+        return fields | {
+            "key": SignExtended(encode(attribute.name)),
+            "value": SignExtended(encode(value)),
+        }
     if not isinstance(value, Ranges):
         return fields | {"value": value, "type": value, "operands": value}
     ranges = [

@@ -13,6 +13,11 @@ NO_COUNT = (1 << HALF_BITS) - 1
 
 CAPTURE_BITS = 4
 
+# `denormal_fpenv` holds four of these: output then input, for all types and then for float.
+DENORMAL_MODES = ("ieee", "preservesign", "positivezero", "dynamic")
+DENORMAL_MODE_BITS = 2
+DENORMAL_PAIR_BITS = 4
+
 # In each table a name comes before those that it covers, which is the order LLVM prints.
 CAPTURES = {"address": 3, "address_is_null": 1, "provenance": 12, "read_provenance": 4}
 ALLOC_KINDS = {"alloc": 1, "realloc": 2, "free": 4, "uninitialized": 8, "zeroed": 16, "aligned": 32}
@@ -69,11 +74,27 @@ def _allocsize(stored: int) -> str:
     return f"({size})" if count == NO_COUNT else f"({size},{count})"
 
 
+def _denormal_pair(bits: int) -> str:
+    inputs, outputs = (DENORMAL_MODES[mode] for mode in divmod(bits, 1 << DENORMAL_MODE_BITS))
+    return outputs if inputs == outputs else f"{outputs}|{inputs}"
+
+
+def _denormal_fpenv(stored: int) -> str:
+    single, default = divmod(stored, 1 << DENORMAL_PAIR_BITS)
+    if single >> DENORMAL_PAIR_BITS:
+        return f"({stored:#x})"
+    if single == default:
+        return f"({_denormal_pair(default)})"
+    prefix = f"{_denormal_pair(default)}, " if default else ""
+    return f"({prefix}float: {_denormal_pair(single)})"
+
+
 _PRINTERS: dict[str, Callable[[int], str]] = {
     "align": lambda stored: f" {stored}",
     "allockind": lambda stored: f'("{",".join(flag_names(stored, ALLOC_KINDS))}")',
     "allocsize": _allocsize,
     "captures": _captures,
+    "denormal_fpenv": _denormal_fpenv,
     "nofpclass": lambda stored: f"({' '.join(flag_names(stored, FLOAT_CLASSES)) or 'none'})",
     "uwtable": lambda stored: {UWTABLE_ASYNC: "", UWTABLE_SYNC: "(sync)"}.get(
         stored, f"({stored})"

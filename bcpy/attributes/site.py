@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
 from bcpy.attributes.value import Attribute, slot_name
-from bcpy.text import printable
+from bcpy.text import printable, quoted
 
 
 class TypeFacts(NamedTuple):
@@ -51,8 +52,13 @@ class Fault(NamedTuple):
     remedy: str
 
 
+def shell_word(text: str) -> str:
+    return shlex.quote(printable(text))
+
+
 def removal(attribute: Attribute) -> str:
-    return f"--remove {printable(attribute.name)}"
+    name = quoted(attribute.name) if attribute.is_string else attribute.name
+    return f"--remove {shell_word(name)}"
 
 
 def fault(rule: str, slot: int, attribute: Attribute, complaint: str, *others: Attribute) -> Fault:

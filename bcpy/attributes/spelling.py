@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 
 from bcpy.attributes.memory import (
     ENCODINGS,
@@ -30,11 +31,13 @@ from bcpy.attributes.value import (
     sort_key,
 )
 from bcpy.errors import RefusedError, UsageError
-from bcpy.text import printable
+from bcpy.text import decode, printable, quoted
 from bcpy_schemas.attribute_kinds import BY_NAME, NEWEST_RELEASE, Form
 
 STRINGS_SINCE = 3.3
 FEATURES = "target-features"
+_EMPTY_RANGE_SINCE = 20
+_HIGHEST_BYTE = 0xFF
 
 # One fact, as older releases store it and as newer ones do.
 _RENAMED = (
@@ -61,12 +64,25 @@ def added(
     """
     if slot == FUNCTION_SLOT and _is_about_memory(attribute):
         return _with_memory(attributes, attribute, producer, reader)
+    if attribute.is_string:
+        _refuse_if_hidden(attributes, attribute.name)
     present = [each for each in attributes if _fact(each) == _fact(attribute)]
     if len(present) == 1 and _says(present[0], attribute):
         return attributes
     stored = _spelt(attribute, slot, producer, pointee)
     _require(attribute, first_release(stored, slot), reader)
     return _replaced(attributes, lambda each: each in present, (stored,))
+
+
+def _refuse_if_hidden(attributes: AttributeSet, key: str) -> None:
+    """Strings are stored last, so an unknown form before them takes them into its operands."""
+    if not attributes or not attributes[-1].is_opaque:
+        return
+    rest = decode(bytes(min(operand, _HIGHEST_BYTE) for operand in attributes[-1].value))
+    if fnmatchcase(rest, f"*{key}\0*"):
+        raise RefusedError(
+            f"cannot reach {quoted(key)}: it follows an attribute whose form bcpy does not know"
+        )
 
 
 def _fact(attribute: Attribute) -> object:
@@ -104,6 +120,9 @@ def _spelt(attribute: Attribute, slot: int, producer: float, pointee: str | None
 
 
 def _require(attribute: Attribute, needed: float, reader: float) -> None:
+    kind = attribute.kind
+    if kind and kind.unreadable and needed > reader:
+        raise RefusedError(f"no LLVM through {NEWEST_RELEASE} reads {kind.name} from bitcode")
     if needed > reader:
         raise RefusedError(
             f"LLVM {reader:g} cannot read {printable(str(attribute))}, which needs LLVM {needed:g};"
@@ -130,7 +149,7 @@ def _is_about_memory(attribute: Attribute) -> bool:
 
 
 def memory_effects(function_attributes: AttributeSet) -> Effects:
-    """What a function or call may access, in either spelling. An unknown encoding limits nothing."""
+    """What a function or call may access. An unknown encoding limits nothing."""
     effects = UNRESTRICTED
     for attribute in filter(_is_about_memory, function_attributes):
         if attribute.name in OLD_WORDS:
@@ -195,6 +214,8 @@ def removed(attributes: AttributeSet, pattern: Pattern, slot: int) -> AttributeS
             return _replaced(attributes, _is_about_memory, ())
         if pattern.name in OLD_WORDS:
             attributes = _without_memory_word(attributes, pattern.name)
+    if pattern.strings:
+        _refuse_if_hidden(attributes, pattern.name)
     kept = tuple(each for each in attributes if not _names(pattern, each))
     return attributes if len(kept) == len(attributes) else kept
 
@@ -228,7 +249,7 @@ def first_release(attribute: Attribute, slot: int) -> float:
     if attribute.is_string:
         return STRINGS_SINCE
     kind = attribute.kind
-    if kind is None:
+    if kind is None or kind.unreadable:
         return NEWEST_RELEASE + 1
     since = max(kind.since, dict(kind.added_slots).get(slot_class(slot), 0))
     if attribute.form == Form.ENUM:
@@ -237,6 +258,8 @@ def first_release(attribute: Attribute, slot: int) -> float:
         return NEWEST_RELEASE + 1
     if kind.name == "memory":
         return _first_memory_release(attribute.effects)
+    if kind.name == "range" and not any(attribute.value.bounds[0]):
+        return _EMPTY_RANGE_SINCE
     return max(since, kind.form_since)
 
 
@@ -263,11 +286,6 @@ def is_abi(attribute: Attribute, slot_attributes: AttributeSet, slot: int | None
     if kind.name == "align":
         return bool(find(slot_attributes, "byval") or find(slot_attributes, "byref"))
     return kind.abi
-
-
-def is_structural(attribute: Attribute) -> bool:
-    """Whether an intrinsic or an assembly constraint dictates it, so that a call cannot lose it."""
-    return attribute.code is not None and attribute.name == "elementtype"
 
 
 def with_feature(attributes: AttributeSet, feature: str) -> AttributeSet:
@@ -299,6 +317,7 @@ def _feature(feature: str) -> tuple[str, str]:
 
 
 def _features(attributes: AttributeSet) -> list[str]:
+    _refuse_if_hidden(attributes, FEATURES)
     stored = find_string(attributes, FEATURES)
     return [entry for entry in stored.value.split(",") if entry] if stored else []
 

@@ -73,7 +73,7 @@ FUNCTION_VALUES = {
     "patchable-function-prefix": (_NUMBER._replace(since=10),),
     "sign-return-address": (_one_of("none all non-leaf", 18),),
     "sign-return-address-key": (_one_of("a_key b_key", 18),),
-    "vector-function-abi-variant": (Values("_ZGV.+_.+", "a name that starts with _ZGV", 19),),
+    "vector-function-abi-variant": (Values("_ZGV.+_.+", "a name that starts with _ZGV", 18),),
     "warn-stack-size": (_NUMBER,),
 }
 
@@ -90,7 +90,7 @@ EXCLUSIVE_KEYS = (
     ),
 )
 _KEY_COMPANION_SINCE = 19
-_CALL_ONLY_SINCE = 21
+_CALL_ONLY_SINCE = 20
 
 
 def string_faults(

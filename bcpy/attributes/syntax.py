@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -148,7 +149,7 @@ def _not_a_kind(word: str) -> UsageError:
     hint = f"did you mean {' or '.join(near)}? A" if near else "a"
     return UsageError(
         f"{printable(word)} is not an attribute kind; {hint} string attribute"
-        f" needs its quotes: '{quoted(word)}'"
+        f" needs its quotes: {shlex.quote(quoted(word))}"
     )
 
 

@@ -13,7 +13,7 @@ from bcpy_schemas.attribute_kinds import BY_NAME, Form, Types
 _CHECKED_SINCE = {"align": 12, "noundef": 12}
 _VECTOR_ALIGN_SINCE = 14
 _FLOAT_STRUCTS_SINCE = 20
-_BYVAL_ALIGN_LIMITED = (15, 17)
+_BYVAL_ALIGN_LIMITED = (15, 18)
 _MAX_BYVAL_ALIGN = 1 << 14
 
 _COPIED = frozenset({"byval", "byref", "inalloca", "preallocated"})
@@ -77,7 +77,7 @@ def _pointee_complaint(attribute: Attribute, facts: TypeFacts, site: Site) -> st
     stated = attribute.value
     if stated is None and facts.pointee is None:
         return f"needs a type, as in {attribute.name}(i32)"
-    if stated and facts.pointee and stated != facts.pointee:
+    if stated and facts.pointee not in (None, stated) and attribute.name != "sret":
         return f"must name the type that {facts.text} points to"
     if attribute.name in _COPIED and not (site.is_sized(stated) if stated else facts.pointee_sized):
         return "needs a type with a size"

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from bcpy.attributes.memory import WRITE
 from bcpy.attributes.payloads import NO_COUNT, halves
 from bcpy.attributes.set_rules import known_kinds, set_faults
-from bcpy.attributes.site import Fault, Site, TypeFacts, fault, removal
+from bcpy.attributes.site import Fault, Site, TypeFacts, fault, removal, shell_word
 from bcpy.attributes.spelling import is_abi, memory_effects
 from bcpy.attributes.type_rules import casts_losslessly, type_faults
 from bcpy.attributes.value import (
@@ -26,6 +26,7 @@ from bcpy.text import printable
 from bcpy_schemas.attribute_kinds import FUNCTION
 
 __all__ = [
+    "BODY_DEPENDENT",
     "SITE_DEPENDENT",
     "Fault",
     "Site",
@@ -44,7 +45,11 @@ SITE_DEPENDENT = frozenset(
 )
 """The names in a function slot that `function_slot_faults` cannot judge alone."""
 
-_ONCE_ONLY = ("nest", "returned", "sret", "swiftself", "swiftasync", "swifterror")
+BODY_DEPENDENT = frozenset({"elementtype", "immarg", "naked", "preallocated", "swifterror"})
+"""Kinds with further rules on instructions, operands or constraints, which `faults` cannot see."""
+
+_ONCE_ONLY = ("nest", "returned")
+_DECLARED_ONCE_ONLY = ("sret", "swiftself", "swiftasync", "swifterror")
 _LAST_SRET_SLOT = 2
 
 _X86_INTERRUPT = 83
@@ -91,7 +96,7 @@ def faults(slots: Mapping[int, AttributeSet], site: Site, release: float) -> lis
         if slot != RETURN_SLOT:
             parameters[slot] = kinds
             found += _parameter_faults(kinds, slot, site, release)
-    found += _faults_between_slots(parameters, function)
+    found += _faults_between_slots(parameters, function, site)
     found += _interrupt_faults(parameters.get(1, {}), site)
     return found
 
@@ -170,10 +175,12 @@ def _convention_banning(name: str, site: Site, release: float) -> str | None:
     return None
 
 
-def _faults_between_slots(parameters: dict[int, Kinds], function: AttributeSet) -> Iterator[Fault]:
+def _faults_between_slots(
+    parameters: dict[int, Kinds], function: AttributeSet, site: Site
+) -> Iterator[Fault]:
     first_slots: dict[str, int] = {}
     for slot, kinds in parameters.items():
-        for name in _ONCE_ONLY:
+        for name in _ONCE_ONLY if slot > site.declared else _ONCE_ONLY + _DECLARED_ONCE_ONLY:
             if name in kinds and first_slots.setdefault(name, slot) != slot:
                 complaint = f"is already on {slot_name(first_slots[name])}"
                 yield fault("attribute-conflict", slot, kinds[name], complaint)
@@ -208,11 +215,9 @@ def abi_mismatches(
         for name in sorted({*callee, *call}):
             if difference := _difference(callee.get(name), call.get(name)):
                 place = "return" if slot == RETURN_SLOT else slot - 1
-                remedy = f"--slot {place} --add '{callee.get(name) or call[name]}'"
+                remedy = f"--slot {place} --add {shell_word(str(callee.get(name) or call[name]))}"
                 message = f"{slot_name(slot)}: {difference}"
-                found.append(
-                    Fault("abi-mismatch", slot, (name,), printable(message), printable(remedy))
-                )
+                found.append(Fault("abi-mismatch", slot, (name,), printable(message), remedy))
     return found
 
 

@@ -13,7 +13,7 @@ RETURN = "return"
 PARAMETER = "parameter"
 
 NEWEST_RELEASE = 22
-"""The table is complete through this release."""
+"""The table is complete, and checked against LLVM, through this release."""
 
 
 class Form(IntEnum):
@@ -57,6 +57,7 @@ class Kind(NamedTuple):
     function_until: float | None = None  # the same, for the function slot alone
     added_slots: tuple[tuple[str, float], ...] = ()  # slots that later releases allow
     companions: tuple[str, ...] = ()  # kinds that must stand in the same slot
+    unreadable: bool = False  # LLVM writes it, but through NEWEST_RELEASE its reader rejects it
 
     @property
     def conflicts(self) -> frozenset[str]:
@@ -204,7 +205,7 @@ KINDS = (
     Kind(59, "speculative_load_hardening", "SpeculativeLoadHardening", 8, _FUNCTION),
     Kind(60, "immarg", "ImmArg", 9, _PARAMETER),
     Kind(61, "willreturn", "WillReturn", 9, _FUNCTION),
-    Kind(62, "nofree", "NoFree", 9, _FUNCTION | _PARAMETER),
+    Kind(62, "nofree", "NoFree", 9, _FUNCTION, added_slots=((PARAMETER, 10),)),
     Kind(63, "nosync", "NoSync", 9, _FUNCTION),
     Kind(64, "sanitize_memtag", "SanitizeMemTag", 9, _FUNCTION),
     Kind(
@@ -246,17 +247,20 @@ KINDS = (
     Kind(92, "range", "Range", 19, _VALUES, Types.INTEGERS, form=Form.RANGE),
     Kind(93, "sanitize_numerical_stability", "SanitizeNumericalStability", 19, _FUNCTION),
     Kind(94, "initializes", "Initializes", 19, _PARAMETER, Types.POINTER, form=Form.RANGE_LIST),
-    Kind(95, "hybrid_patchable", "HybridPatchable", 19, _FUNCTION),
+    Kind(95, "hybrid_patchable", "HybridPatchable", 19, _FUNCTION, unreadable=True),
     Kind(96, "sanitize_realtime", "SanitizeRealtime", 20, _FUNCTION),
     Kind(97, "sanitize_realtime_blocking", "SanitizeRealtimeBlocking", 20, _FUNCTION),
     Kind(98, "coro_elide_safe", "CoroElideSafe", 20, _FUNCTION),
     Kind(99, "noext", "NoExt", 20, _VALUES, abi=True),
     Kind(100, "nodivergencesource", "NoDivergenceSource", 20, _FUNCTION),
     Kind(101, "sanitize_type", "SanitizeType", 20, _FUNCTION),
+    # LLVM 20 parses `captures`, but still writes `nocapture` and acts on that.
     Kind(102, "captures", "Captures", 21, _PARAMETER, Types.POINTER, form=Form.INTEGER),
     Kind(103, "dead_on_return", "DeadOnReturn", 21, _PARAMETER, Types.POINTER),
     Kind(104, "sanitize_alloc_token", "SanitizeAllocToken", 22, _FUNCTION),
     Kind(105, "nocreateundeforpoison", "NoCreateUndefOrPoison", 22, _FUNCTION),
+    Kind(106, "denormal_fpenv", "DenormalFPEnv", 23, _FUNCTION, form=Form.INTEGER),
+    Kind(107, "nooutline", "NoOutline", 23, _FUNCTION),
 )
 
 # No two kinds of one row may share a slot.
