@@ -1,7 +1,5 @@
 """What the validity rules are told about a function or call, and what they report."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable
 from typing import NamedTuple

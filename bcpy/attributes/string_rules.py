@@ -1,7 +1,5 @@
 """The string attributes whose values LLVM's verifier reads, and since which release."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from math import inf

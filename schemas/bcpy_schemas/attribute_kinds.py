@@ -3,8 +3,6 @@
 `tools/check_attribute_kinds.py` compares this table with LLVM's headers.
 """
 
-from __future__ import annotations
-
 from enum import Enum, IntEnum
 from typing import NamedTuple
 

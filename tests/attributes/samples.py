@@ -62,11 +62,15 @@ def pointer(release, pointee="i32"):
 
 
 def stored_groups(text, release):
-    """The operands of each GROUP record that `llvm-as` writes, as `llvm-bcanalyzer` shows them."""
-    bitcode = llvm.assemble(text, release, verify=False)
-    dump = llvm.output_of(llvm.run("llvm-bcanalyzer", release, "-dump", input=bitcode)).decode()
-    block = re.search(r"<PARAMATTR_GROUP_BLOCK_ID.*?</PARAMATTR_GROUP_BLOCK_ID>", dump, re.DOTALL)
-    records = re.findall(r"<ENTRY(.*?)/>", block[0]) if block else []
+    """The operands of each GROUP record that `llvm-as` writes."""
+    return dumped(llvm.assemble(text, release, verify=False), "PARAMATTR_GROUP_BLOCK_ID", release)
+
+
+def dumped(bitcode, block, release):
+    """The operands of each record in a block, as `llvm-bcanalyzer` shows them."""
+    dump = llvm.output_of(llvm.run("llvm-bcanalyzer", release, "-dump", input=bitcode))
+    found = re.search(f"<{block} .*?</{block}>", dump.decode(errors="replace"), re.DOTALL)
+    records = re.findall(r"<ENTRY(.*?)/>", found[0]) if found else []
     return [[int(n) % 2**64 for n in re.findall(r"op\d+=(-?\d+)", each)] for each in records]
 
 
