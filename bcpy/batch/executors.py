@@ -11,6 +11,7 @@ from typing import Any
 
 from bcpy.batch.outcomes import Lost, attempt
 from bcpy.batch.pool import CHUNKS_AHEAD_PER_WORKER, run_on_pool
+from bcpy.errors import Error
 
 _Stamped = tuple[Any, object]
 """An item, and its stamp from before it was first handed out."""
@@ -64,11 +65,11 @@ def run_on_executor(
             window.popleft()
             if failure is None:
                 yield from future.result()
-            elif len(chunk) == 1:
-                yield Lost(f"its worker failed: {_summary(failure)}")
-            else:  # one at a time, to find the item at fault
-                singles = [([one], _submit(executor, task, [one])) for one in chunk]
-                window.extendleft(reversed(singles))
+                continue
+            # An executor may blame all that a dead worker held, so each item gets a try alone.
+            for _, other in window:
+                _failure(other)
+            yield from (_run_alone(executor, task, item) for item in chunk)
         executor.shutdown()  # none of its workers may still be writing
         unfinished = [chunk for chunk, future in window if _failure(future)]
         with closing(run_on_pool(task, chain(unfinished, unsent), local_workers)) as redone:
@@ -78,6 +79,12 @@ def run_on_executor(
     finally:
         for _, future in window:
             future.cancel()
+
+
+def _run_alone(executor: Executor, task: _AtMostOnce, item: _Stamped) -> object:
+    future = _submit(executor, task, [item])
+    failure = _failure(future)
+    return future.result()[0] if failure is None else Lost(_summary(failure))
 
 
 def _submit(executor: Executor, task: _AtMostOnce, chunk: list[_Stamped]) -> Future[list[object]]:
@@ -102,5 +109,7 @@ def _failure(future: Future[list[object]]) -> BaseException | None:
 
 
 def _summary(error: BaseException) -> str:
+    if isinstance(error, Error):
+        return str(error)
     first_line = str(error).partition("\n")[0]
-    return f"{type(error).__name__}: {first_line}" if first_line else type(error).__name__
+    return f"its worker failed: {type(error).__name__}: {first_line}".removesuffix(": ")

@@ -26,7 +26,7 @@ def dask():
 
 
 @contextmanager
-def running(*arguments):
+def running(*arguments, restart=False):
     environment = {
         **os.environ,
         "PYTHONPATH": str(CHECKOUT),
@@ -34,6 +34,8 @@ def running(*arguments):
     }
     loopback = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
     command = [sys.executable, "-m", "dask", *arguments, *loopback]
+    if restart:  # Dask's own nanny gives up on a worker that dies very young
+        command = ["sh", "-c", 'while "$@"; [ $? -gt 128 ]; do :; done', "sh", *command]
     with subprocess.Popen(command, env=environment, start_new_session=True) as process:
         try:
             yield
@@ -41,17 +43,19 @@ def running(*arguments):
             os.killpg(process.pid, signal.SIGKILL)
 
 
+@contextmanager
+def scheduler(folder):
+    file = folder / "scheduler.json"
+    with running("scheduler", "--port=0", f"--scheduler-file={file}"):
+        tasks.wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        yield json.loads(file.read_text())["address"]
+
+
 @pytest.fixture(scope="module")
 def address(dask, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
-    file = folder / "scheduler.json"
-    with ExitStack() as stack:
-        stack.enter_context(running("scheduler", "--port=0", f"--scheduler-file={file}"))
-        tasks.wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        stack.enter_context(
-            running("worker", address, "--nthreads=1", f"--local-directory={folder}")
-        )
+    options = ("--no-nanny", "--nthreads=1", f"--local-directory={folder}")
+    with scheduler(folder) as address, running("worker", address, *options, restart=True):
         yield address
 
 
@@ -74,6 +78,22 @@ def test_dask_retrying_after_a_death_edits_nothing_twice(address, tmp_path):
     for path, result in zip(paths, results, strict=True):
         assert result == path or isinstance(result, Lost)
         assert Path(path).read_bytes() == (b"" if path.endswith("before") else b"x")
+
+
+def test_work_fails_on_a_cluster_with_no_workers(dask, tmp_path):
+    with scheduler(tmp_path) as address, dask_executor(address, patience=0.5) as executor:
+        results = list(run_in_order(abs, range(100), executor=executor, jobs=1))
+    assert results == [Lost("the cluster has had no worker for 0.5 seconds")] * 100
+
+
+def test_work_fails_when_the_scheduler_dies(dask, tmp_path):
+    with ExitStack() as stack:
+        address = stack.enter_context(scheduler(tmp_path))
+        with dask_executor(address, timeout=2, patience=3) as executor:
+            waiting = executor.submit(abs, 1)
+            stack.close()
+            assert waiting.exception(timeout=60)
+            assert isinstance(next(run_in_order(abs, [1], executor=executor)), Lost)
 
 
 def test_a_scheduler_that_does_not_answer_is_one_line(dask):
