@@ -31,6 +31,7 @@ def running(*arguments, restart=False):
         **os.environ,
         "PYTHONPATH": str(CHECKOUT),
         "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1",
+        "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "5s",  # spent on fetching from a dead worker
     }
     loopback = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
     command = [sys.executable, "-m", "dask", *arguments, *loopback]
