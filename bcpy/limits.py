@@ -12,8 +12,11 @@ OPERAND_ALLOWANCE = 256
 MAX_TYPE_DEPTH = 200
 """Types within types, in a type that is printed or parsed."""
 
-MAX_TYPE_TEXT = 1 << 20
-"""Characters in one printed type. A few records can describe a type of exponential size."""
+MAX_TYPE_TEXT = 1 << 26
+"""Characters in all of a module's printed types. A few records can describe a huge one."""
+
+MAX_NAME_OVERLAP = 8
+"""How many times over a module's names may cover its string table. Real ones do not overlap."""
 
 MAX_PARAMETERS = 1 << 16
 """Parameters of one function type, and so the highest attribute slot."""

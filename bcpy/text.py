@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 
@@ -28,6 +29,20 @@ def quoted(text: str) -> str:
         for char in text.replace("\\", "\\\\")
     )
     return f'"{"".join(escaped)}"'
+
+
+def unescaped(text: str) -> str:
+    """What stands between LLVM's quotes, with its `\\XX` escapes undone."""
+
+    def byte(escape: re.Match[bytes]) -> bytes:
+        return b"\\" if escape[1] == b"\\" else bytes([int(escape[1], 16)])
+
+    return decode(re.sub(rb"\\(\\|[0-9A-Fa-f]{2})", byte, encode(text)))
+
+
+def identifier(name: str) -> str:
+    """A name as LLVM prints it after `%` or `@`: quoted unless it is plain."""
+    return name if re.fullmatch(r"[-A-Za-z._][-A-Za-z._0-9]*", name) else quoted(name)
 
 
 def _escape(char: str) -> str:

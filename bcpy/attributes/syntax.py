@@ -11,7 +11,7 @@ from bcpy.attributes.arguments import example, parse_argument
 from bcpy.attributes.payloads import UWTABLE_ASYNC
 from bcpy.attributes.value import UNKNOWN_FORM_PREFIX, UNKNOWN_KIND_PREFIX, Attribute, kind_name
 from bcpy.errors import UsageError
-from bcpy.text import decode, encode, nearest, printable, quoted
+from bcpy.text import nearest, printable, quoted, unescaped
 from bcpy_schemas.attribute_kinds import BY_NAME, Form, Kind
 
 _BYTE_ORDER_MARK = "\ufeff"
@@ -130,18 +130,11 @@ def _string(text: str, key: str, is_quoted: bool, rest: str) -> Attribute:
     if value.startswith('"'):
         if not re.fullmatch(r'"[^"]*"', value):
             raise _unreadable(text)
-        value = _unescaped(value[1:-1])
-    key = _unescaped(key) if is_quoted else key
+        value = unescaped(value[1:-1])
+    key = unescaped(key) if is_quoted else key
     if not key or "\0" in key + value:
         raise UsageError("a string attribute needs a key, and cannot hold a zero byte")
     return Attribute.string(key, value)
-
-
-def _unescaped(text: str) -> str:
-    def byte(escape: re.Match[bytes]) -> bytes:
-        return b"\\" if escape[1] == b"\\" else bytes([int(escape[1], 16)])
-
-    return decode(re.sub(rb"\\(\\|[0-9A-Fa-f]{2})", byte, encode(text)))
 
 
 def _not_a_kind(word: str) -> UsageError:

@@ -100,6 +100,12 @@ SignedValue = Operand(Role.SIGNED_VALUE)
 AbsoluteValue = Operand(Role.ABSOLUTE_VALUE)
 
 
+class _WideText(bytes):
+    """Text that LLVM stored with its high bytes sign-extended, and the operands as they were."""
+
+    operands: list[int]
+
+
 class Text(Field):
     """Bytes, one an operand: up to a zero when `terminated`, else to the record's end."""
 
@@ -108,19 +114,28 @@ class Text(Field):
         self.terminated = terminated
 
     def _parse(self, stream: Any, context: Any, path: str) -> bytes:
+        if not self.terminated:
+            return to_text(stream.take(stream.left, path))
         try:
-            if not self.terminated:
-                return bytes(stream.take(stream.left, path))
             length = stream.operands.index(0, stream.position) - stream.position
-            return bytes(stream.take(length + 1, path))[:-1]
         except ValueError:
-            raise LayoutError(f"the record's {field_name(path)} is not a string") from None
+            raise LayoutError(f"the record's {field_name(path)} has no end") from None
+        return to_text(stream.take(length + 1, path)[:-1])
 
     def _build(self, obj: Any, stream: Any, context: Any, path: str) -> Any:
-        text = obj + b"\0" if self.terminated else obj
+        text = [*getattr(obj, "operands", obj), *[0] * self.terminated]
         stream.operands += text
         stream.labels += [(path, Role.CHARACTER)] * len(text)
         return obj
+
+
+def to_text(operands: list[int]) -> bytes:
+    try:
+        return bytes(operands)
+    except ValueError:
+        text = _WideText(operand & 0xFF for operand in operands)
+        text.operands = operands
+        return text
 
 
 class Test(IntEnum):

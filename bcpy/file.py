@@ -1,0 +1,88 @@
+"""A file that holds bitcode: loaded whole, edited in memory, and written back."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bcpy.containers.locate import locate
+from bcpy.errors import BitcodeError, Error
+from bcpy.ir.module import Module
+from bcpy.ir.stream import BitcodeStream
+from bcpy.text import printable
+
+Path = str | os.PathLike[str]
+
+
+class File:
+    """Bitcode, or a wrapper, object file or archive around some. `load` makes one."""
+
+    def __init__(self, data: bytes, path: Path | None = None) -> None:
+        self.data = data
+        self.path = path
+        self.container = locate(data, None if path is None else os.path.dirname(path))
+        self.streams = []
+        for stream in self.container.streams:
+            with _naming(stream.name):
+                self.streams.append(BitcodeStream(stream.data, stream.offset, stream.name))
+        self.modules: list[Module] = [each for stream in self.streams for each in stream.modules]
+
+    def __repr__(self) -> str:
+        return f"<File {self.path or ''}: {self.container.kind}, {len(self.modules)} modules>"
+
+    def to_bytes(self, *, reencode: bool = False) -> bytes:
+        """With no edit, exactly the bytes that were loaded.
+
+        `reencode` takes every block through the schemas instead of copying it.
+        """
+        return bytes(self.encode(reencode=reencode))
+
+    def save(self, path: Path, *, reencode: bool = False) -> None:
+        """Writes atomically: after a failure the old file at `path` is still whole."""
+        from bcpy.atomic import write_atomically
+
+        write_atomically(path, self.encode(reencode=reencode), durable=os.path.exists(path))
+
+    def encode(self, *, reencode: bool = False) -> bytes | bytearray:
+        """`to_bytes` without its last copy. With no edit it returns `data` itself."""
+        replacements = {}
+        for index, stream in enumerate(self.streams):
+            with _naming(stream.name):
+                data = stream.encode()
+                if reencode:
+                    from bcpy.ir.reencode import reencode as reencoded
+
+                    data = reencoded(data or stream.data)
+            if data is not None:
+                replacements[index] = data
+        return self.container.rebuild(replacements)
+
+
+def load(source: Path | bytes | bytearray | memoryview, *, llvm: float | None = None) -> File:
+    """Reads a path or bytes. Bad input raises `BitcodeError`, here or when a body is opened.
+
+    `llvm` is the oldest release that must read the output. It defaults to the file's producer.
+    """
+    if isinstance(source, bytes | bytearray | memoryview):
+        file = File(bytes(source))
+    else:
+        with open(source, "rb") as stream:
+            file = File(stream.read(), source)
+    if llvm is not None:
+        for module in file.modules:
+            module.reader_release = llvm
+    return file
+
+
+@contextmanager
+def _naming(member: str) -> Iterator[None]:
+    """Says which part of a container an error is about."""
+    try:
+        yield
+    except Error as error:
+        if not member:
+            raise
+        if isinstance(error, BitcodeError):
+            raise BitcodeError(f"{printable(member)}: {error.cause}", error.bit_offset) from None
+        raise type(error)(f"{printable(member)}: {error}") from None

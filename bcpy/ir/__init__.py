@@ -1,0 +1,1 @@
+"""Modules, functions, calls and bodies: read lazily, and written back."""

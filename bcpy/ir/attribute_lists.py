@@ -1,0 +1,208 @@
+"""A module's attribute lists, as shared values that are decoded slot by slot."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import cython  # noqa: F401
+
+from bcpy.attributes.codec import decode_group, decode_packed, encode_group
+from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet
+from bcpy.bitstream.entries import Entries
+from bcpy.errors import BitcodeError
+from bcpy.ir.records import parse
+from bcpy_schemas.attribute_kinds import Form
+from bcpy_schemas.attributes import GROUP, LIST, PACKED_LIST
+
+if TYPE_CHECKING:
+    from bcpy.ir.module import Module
+
+_ID = GROUP.position("id")
+_SLOT = GROUP.position("slot")
+
+
+class Group:
+    """The attributes of one slot. `entry` is its record, and -1 if the file has none."""
+
+    __slots__ = ("attributes", "entry", "id", "slot")
+
+    def __init__(self, slot: int, attributes: AttributeSet | None, id: int, entry: int) -> None:
+        self.slot = slot
+        self.attributes = attributes
+        self.id = id
+        self.entry = entry
+
+
+class AttributeList:
+    """The attributes of every slot of a function or a call. Never changed.
+
+    Thousands of functions share one object, so work on it can be cached by identity.
+    """
+
+    __slots__ = ("_sets", "edits", "groups", "id", "table")
+
+    def __init__(self, table: AttributeTable, groups: tuple[Group, ...]) -> None:
+        self.table = table
+        self.groups = groups
+        self.id = 0  # where `table.lists` holds it, or 0
+        self.edits: dict[object, AttributeList] = {}  # what views have made of it
+        self._sets: dict[int, AttributeSet] = {}
+
+    def __repr__(self) -> str:
+        return f"<AttributeList {self.slots()}>"
+
+    def get(self, slot: int = FUNCTION_SLOT) -> AttributeSet:
+        if slot not in self._sets:
+            groups = [group for group in self.groups if group.slot == slot]
+            self._sets[slot] = tuple([each for g in groups for each in self.table.decode(g)])
+        return self._sets[slot]
+
+    def slots(self) -> dict[int, AttributeSet]:
+        """The slots that have attributes."""
+        if len(self._sets) < len(self.groups):
+            merged: dict[int, AttributeSet] = {}
+            for group in self.groups:
+                merged[group.slot] = merged.get(group.slot, ()) + self.table.decode(group)
+            self._sets.update(merged)
+        return {group.slot: self.get(group.slot) for group in self.groups}
+
+    def with_slot(self, slot: int, attributes: AttributeSet) -> AttributeList:
+        """The list with one slot replaced; itself if that changes nothing. Checks nothing."""
+        current = self.get(slot)
+        if attributes is current or set(attributes) == set(current):
+            return self
+        groups = [group for group in self.groups if group.slot != slot]
+        if attributes:
+            groups.append(self.table.group(slot, attributes))
+            groups.sort(key=_stored_order)
+        return self.table.intern(tuple(groups))
+
+    def mapped(self, change: Callable[[AttributeSet, int], AttributeSet]) -> AttributeList:
+        """The list with `change(attributes, slot)` applied to each slot that has attributes."""
+        result = self
+        for slot, attributes in self.slots().items():
+            result = result.with_slot(slot, change(attributes, slot))
+        return result
+
+
+def _stored_order(group: Group) -> int:
+    return -1 if group.slot == FUNCTION_SLOT else group.slot
+
+
+class AttributeTable:
+    """`lists[i]` is what list id `i` means now, and `stored[i]` what it means in the file."""
+
+    def __init__(self, module: Module, groups: Entries | None, lists: Entries | None) -> None:
+        self.module = module
+        self.group_entries = groups or Entries()
+        self.list_entries = lists or Entries()
+        self._lists: dict[tuple[Group, ...], AttributeList] = {}
+        self._groups: dict[tuple[int, frozenset[object]], Group] = {}
+        self.stored_groups = self._read_groups()
+        self.empty = self.intern(())
+        self.list_rows = [-1]
+        self.stored = [self.empty]
+        self._read_lists()
+        self.lists = list(self.stored)
+        self._number()
+
+    def decode(self, group: Group) -> AttributeSet:
+        if group.attributes is None:
+            operands = self.group_entries.operands_of(group.entry)
+            try:
+                group.attributes = decode_group(operands, self._type_text, self.module.release)
+            except BitcodeError as error:
+                raise self.group_entries.error(group.entry, error.cause) from None
+            self._groups.setdefault((group.slot, frozenset(group.attributes)), group)
+        return group.attributes
+
+    def encode(self, group_id: int, slot: int, attributes: AttributeSet) -> list[int]:
+        return encode_group(group_id, slot, attributes, self._type_id)
+
+    def group(self, slot: int, attributes: AttributeSet) -> Group:
+        """The one group that holds these attributes, a stored one where there is such."""
+        attributes = tuple(
+            [
+                each._replace(value=self._type_text(self._type_id(each.value)))
+                if each.form == Form.TYPE
+                else each
+                for each in attributes
+            ]
+        )
+        key = (slot, frozenset(attributes))
+        if key not in self._groups:
+            stored = self._by_operands.get(tuple(self.encode(0, slot, attributes)[_SLOT:]))
+            self._groups[key] = stored or Group(slot, attributes, -1, -1)
+        return self._groups[key]
+
+    def intern(self, groups: tuple[Group, ...]) -> AttributeList:
+        if groups not in self._lists:
+            self._lists[groups] = AttributeList(self, groups)
+        return self._lists[groups]
+
+    def id_of(self, attribute_list: AttributeList) -> int:
+        if attribute_list.table is not self:
+            raise ValueError("the attribute list belongs to another module")
+        if attribute_list.id == 0 and attribute_list is not self.empty:
+            attribute_list.id = len(self.lists)
+            self.lists.append(attribute_list)
+        return attribute_list.id
+
+    def replace_everywhere(self, replacements: Mapping[AttributeList, AttributeList]) -> None:
+        """Gives every function and call that has a key its value, without opening any body."""
+        kept = [(variable, variable.attribute_list) for variable in self.module.variable_list]
+        for each in self.lists:
+            each.id = 0
+        self.lists[1:] = [replacements.get(each, each) for each in self.lists[1:]]
+        self._number()
+        for variable, attribute_list in kept:
+            variable.attribute_list = attribute_list
+
+    @property
+    def has_replacements(self) -> bool:
+        return self.lists[: len(self.stored)] != self.stored
+
+    @cached_property
+    def _by_operands(self) -> dict[tuple[int, ...], Group]:
+        operands_of = self.group_entries.operands_of
+        return {tuple(operands_of(g.entry)[_SLOT:]): g for g in self.stored_groups.values()}
+
+    def _type_text(self, type_id: int) -> str:
+        return self.module.type_syntax.text(type_id)
+
+    def _type_id(self, text: str) -> int:
+        return self.module.type_syntax.id_of(text)
+
+    def _number(self) -> None:
+        for list_id in range(len(self.lists) - 1, -1, -1):
+            self.lists[list_id].id = list_id
+
+    def _read_groups(self) -> dict[int, Group]:
+        entries = self.group_entries
+        groups = {}
+        for index in entries.records(GROUP.code):
+            group_id = entries.operand(index, _ID)
+            groups[group_id] = Group(entries.operand(index, _SLOT), None, group_id, index)
+        return groups
+
+    def _read_lists(self) -> None:
+        entries = self.list_entries
+        for index in sorted(entries.records(LIST.code) + entries.records(PACKED_LIST.code)):
+            if entries.codes[index] == PACKED_LIST.code:
+                packed = parse(PACKED_LIST, entries, index).entries
+                groups = [self._packed_group(each.slot, each.bits) for each in packed if each.bits]
+            else:
+                try:
+                    groups = [self.stored_groups[each] for each in entries.operands_of(index)]
+                except KeyError as error:
+                    cause = f"dangling group: attribute group {error} is used but not defined"
+                    raise entries.error(index, cause) from None
+            self.list_rows.append(index)
+            self.stored.append(self.intern(tuple(dict.fromkeys(groups))))
+
+    def _packed_group(self, slot: int, bits: int) -> Group:
+        attributes = decode_packed(bits)
+        key = (slot, frozenset(attributes))
+        return self._groups.setdefault(key, Group(slot, attributes, -1, -1))

@@ -1,0 +1,166 @@
+"""A module's bodies, from scanning to re-encoding. `Function` is the way in."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import cython  # noqa: F401
+
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.reader import BitReader
+from bcpy.bitstream.writer import BitWriter
+from bcpy.errors import BitcodeError, RefusedError
+from bcpy.ir.scanner import ROLES, Scanner, read_entries
+from bcpy.ir.surveyor import Surveyor
+from bcpy.ir.symbols import Alias, CallSite, Function, GlobalVariable, Survey
+from bcpy.text import printable
+from bcpy_schemas.bitstream import BlockId
+from bcpy_schemas.fields import Role
+from bcpy_schemas.instructions import CALL
+
+if TYPE_CHECKING:
+    from bcpy.ir.body import Body
+    from bcpy.ir.body_reader import BodyReader
+    from bcpy.ir.module import Module
+
+
+class Bodies:
+    """A changed body is encoded and scanned again, so facts about it have one source."""
+
+    ATTRIBUTES_POSITION = CALL.position("attributes")  # the same in an invoke and a callbr
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.scanner = Scanner(module)
+        self.surveyor = Surveyor(self.scanner)
+        self.stored_calls: dict[Function, list[CallSite]] = {}
+        """For each function whose body has changed, the calls that it had in the file."""
+        self._scratch = Entries()
+
+    @cached_property
+    def reader(self) -> BodyReader:
+        from bcpy.ir.body_reader import BodyReader
+
+        return BodyReader(self.scanner)
+
+    def value(self, value_id: int) -> Any:
+        """A global or a module-level constant."""
+        if not 0 <= value_id < self.scanner.module_count:
+            raise BitcodeError(f"value {value_id} is used but not defined")
+        return self.reader.module_value(value_id)
+
+    def survey(self, function: Function) -> Survey:
+        if function.open_body is not None and function.open_body.is_changed:
+            self._commit(function, function.open_body)
+        if function.surveyed is None:
+            return self._scan(function, None) if function.is_defined else _set(function, Survey())
+        return function.surveyed
+
+    def open(self, function: Function) -> Body | None:
+        from bcpy.ir.body_reader import OpaqueBodyError
+
+        if not function.is_defined:
+            return None
+        survey = function.surveyed
+        if survey is None:
+            survey = self._scan(function, None)
+        elif survey.opaque_reason is None:
+            self.scanner.scan(function)
+        if survey.opaque_reason is not None:
+            return None
+        try:
+            function.open_body = self.reader.read(function, survey.calls)
+        except OpaqueBodyError as error:
+            survey.opaque_reason = str(error)
+        return function.open_body
+
+    def entries(self, function: Function) -> Entries:
+        """A body's records. The next call reuses the object."""
+        read_entries(function, self.module.info_at(function.body_entry), self._scratch)
+        return self._scratch
+
+    def address_taken(self) -> set[Function]:
+        """The functions that are mentioned other than by a direct call. Metadata does not count.
+
+        With an opaque body or an unknown constant in the module, that may be any of them.
+        """
+        module = self.module
+        surveys = [function.survey for function in module.function_list]
+        if self.scanner.has_unknown_constants or any(each.opaque_reason for each in surveys):
+            return set(module.function_list)
+        taken = {each for survey in (self._constants, *surveys) for each in survey.addresses}
+        for symbol in module.globals:
+            if isinstance(symbol, Alias):
+                mentioned = [symbol.field("target")]
+            elif isinstance(symbol, GlobalVariable):
+                mentioned = [symbol.field("initializer") - 1]
+            else:
+                mentioned = [symbol.field(n) - 1 for n in ("personality", "prefix", "prologue")]
+            taken.update(module.globals[i] for i in mentioned if 0 <= i < len(module.globals))
+        return {each for each in taken if isinstance(each, Function)}
+
+    @cached_property
+    def block_address_taken(self) -> set[Function]:
+        """The functions that have a block whose address some constant holds."""
+        surveys = [each.surveyed or each.survey for each in self.module.function_list]
+        return {each for survey in (self._constants, *surveys) for each in survey.block_addresses}
+
+    def disturbed_values(self) -> set[int]:
+        """The ids of the module-level values that changed bodies use, or used to."""
+        scanner = self.scanner
+        found = set()
+        for function in self.stored_calls:
+            for stored in (True, False):
+                scanner.scan(function, stored)
+                for block in (scanner.body, scanner.constants):
+                    entries = block.entries
+                    found |= {
+                        block.resolved[at]
+                        for index in range(entries.size)
+                        if entries.is_record(index)
+                        for at in range(entries.starts[index], entries.starts[index + 1])
+                        if ROLES[block.labels[at]] >= Role.VALUE
+                    }
+        return {value for value in found if value < scanner.module_count}
+
+    def encode(self, body: Body) -> Entries:
+        """Entries whose one sub-block is the body."""
+        from bcpy.ir.body_writer import write_body
+
+        writer = BitWriter(2048)
+        writer.enter(BlockId.MODULE, self.module.block.width, [])
+        write_body(writer, body)
+        writer.leave()
+        reader = BitReader(writer.finish())
+        return reader.read(reader.read_top_level(0), {})
+
+    @cached_property
+    def _constants(self) -> Survey:
+        return self.surveyor.survey_module_constants()
+
+    def _scan(self, function: Function, sites: list[CallSite] | None) -> Survey:
+        reason = self.scanner.scan(function)
+        survey = Survey() if reason else self.surveyor.survey(function, sites)
+        survey.opaque_reason = reason
+        return _set(function, survey)
+
+    def _commit(self, function: Function, body: Body) -> None:
+        from bcpy.ir.body_tidier import tidy
+
+        has_moved = any(block.id not in (-1, index) for index, block in enumerate(body.blocks))
+        if has_moved and function in self.block_address_taken:
+            name = printable(function.name)
+            raise RefusedError(f"the blocks of @{name} cannot move: their address is taken")
+        tidy(body)
+        if function.surveyed is not None:
+            self.stored_calls.setdefault(function, function.surveyed.calls)
+        function.encoded = self.encode(body)
+        body.is_changed = False
+        function.calls_edited = True
+        self._scan(function, [each.site for each in body.instructions() if each.site is not None])
+
+
+def _set(function: Function, survey: Survey) -> Survey:
+    function.surveyed = survey
+    return survey

@@ -1,0 +1,216 @@
+"""Runs the plans that the schemas give: names each operand, and makes value ids absolute."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import cython
+from cython import Py_ssize_t, ulonglong
+
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.vector import Vector
+from bcpy.errors import BitcodeError
+from bcpy.ir.types import TypeTable
+from bcpy_schemas import plan, types
+from bcpy_schemas.fields import Role, Test
+from bcpy_schemas.layout import Layout
+from bcpy_schemas.plan import Step
+
+ABSENT = (1 << 64) - 1
+"""In a register: a field that the record does not store, or a type that is not known yet."""
+
+_ABSENT = cython.declare(ulonglong, ABSENT)
+_ID_MASK = cython.declare(ulonglong, 0xFFFFFFFF)  # LLVM's value ids wrap at 32 bits
+_REGISTERS = 512
+
+_STEP_SIZE = cython.declare(Py_ssize_t, plan.STEP_SIZE)
+_END = cython.declare(ulonglong, int(Step.END))
+_TAKE = cython.declare(ulonglong, int(Step.TAKE))
+_TAKE_REST = cython.declare(ulonglong, int(Step.TAKE_REST))
+_TAKE_ARGUMENTS = cython.declare(ulonglong, int(Step.TAKE_ARGUMENTS))
+_JUMP = cython.declare(ulonglong, int(Step.JUMP))
+_SKIP_UNLESS = cython.declare(ulonglong, int(Step.SKIP_UNLESS))
+
+_LEFT = cython.declare(ulonglong, int(Test.LEFT))
+_ODD_LEFT = cython.declare(ulonglong, int(Test.ODD_LEFT))
+_NEXT = cython.declare(ulonglong, int(Test.NEXT))
+_BITS = cython.declare(ulonglong, int(Test.BITS))
+_PRESENT = cython.declare(ulonglong, int(Test.PRESENT))
+_WIDE = cython.declare(ulonglong, int(Test.WIDE))
+
+_TYPE = cython.declare(ulonglong, int(Role.TYPE))
+_BLOCK = cython.declare(ulonglong, int(Role.BLOCK))
+_FORWARD_TYPE = cython.declare(ulonglong, int(Role.FORWARD_TYPE))
+_RELATIVE_METADATA = cython.declare(ulonglong, int(Role.RELATIVE_METADATA))
+_VALUE = cython.declare(ulonglong, int(Role.VALUE))
+_TYPED_VALUE = cython.declare(ulonglong, int(Role.TYPED_VALUE))
+_SIGNED_VALUE = cython.declare(ulonglong, int(Role.SIGNED_VALUE))
+_ABSOLUTE_VALUE = cython.declare(ulonglong, int(Role.ABSOLUTE_VALUE))
+
+_FORWARD_TYPE_LABEL = cython.declare(ulonglong, plan.label("value_type", Role.FORWARD_TYPE))
+_SCRATCH = cython.declare(Py_ssize_t, plan.register(""))
+_CALLEE = cython.declare(Py_ssize_t, plan.register("callee"))
+_FUNCTION_TYPE = cython.declare(Py_ssize_t, plan.register("function_type"))
+_LABEL_TYPE = cython.declare(ulonglong, types.LABEL.code)
+_METADATA_TYPE = cython.declare(ulonglong, types.METADATA.code)
+
+
+class Program:
+    """The plans for one kind of block."""
+
+    def __init__(self, layouts: Mapping[int, Layout]) -> None:
+        plans = plan.Plans(layouts)
+        self.steps = Vector(plans.steps)
+        self.starts = Vector(plans.starts)
+
+    def knows(self, code: ulonglong) -> bool:
+        count: ulonglong = self.starts.size
+        return code < count and self.starts.data[code] != 0
+
+
+class Labelled:
+    """A decoded block. `labels` and `resolved` run beside its operands, `types` beside its entries.
+
+    `resolved` is the operand itself, but an absolute id where that is a value or metadata.
+    """
+
+    def __init__(self, entries: Entries | None = None) -> None:
+        self.entries = entries or Entries()
+        self.labels = Vector()
+        self.resolved = Vector()
+        self.types = Vector()
+
+    def prepare(self) -> int:
+        """Makes room for what `entries` now holds."""
+        self.labels.size = self.resolved.size = self.types.size = 0
+        self.labels.reserve(self.entries.operands.size)
+        self.resolved.reserve(self.entries.operands.size)
+        self.types.reserve(self.entries.size)
+        self.labels.size = self.resolved.size = self.entries.operands.size
+        self.types.size = self.entries.size
+        return 0
+
+
+class Labeller:
+    """`value_types` has the type of each value so far, so its size is the next value's id.
+
+    After a record, `registers` has each field's operand, and `register_types` each value's type.
+    `value_limit` and `block_limit` are one past the highest ids met. With no type table, type ids
+    are not checked and calls cannot be labelled.
+    """
+
+    def __init__(self, table: TypeTable | None, is_relative: bool) -> None:
+        self.types: TypeTable = table  # type: ignore[assignment]
+        self.is_relative = is_relative
+        self.value_types = Vector()
+        self.registers = Vector()
+        self.register_types = Vector()
+        self.registers.reserve(_REGISTERS)
+        self.register_types.reserve(_REGISTERS)
+        self.value_limit = self.block_limit = self.function_type = 0
+        self.out = Labelled()
+        self.index = self.position = self.stop = 0
+
+    def label(self, program: Program, out: Labelled, index: Py_ssize_t) -> int:
+        """Labels a record whose code the program knows."""
+        steps: Vector = program.steps
+        at: Py_ssize_t = program.starts.data[out.entries.codes.data[index]]
+        self.out, self.index = out, index
+        self.position = out.entries.starts.data[index]
+        self.stop = out.entries.starts.data[index + 1]
+        while True:
+            step: ulonglong = steps.data[at]
+            slot: Py_ssize_t = steps.data[at + 1]
+            if step == _TAKE:
+                self._take(slot, steps.data[at + 2], steps.data[at + 3])
+            elif step >= _SKIP_UNLESS:
+                if not self._holds(step - _SKIP_UNLESS, steps, at):
+                    self.registers.data[slot] = _ABSENT
+                    at = steps.data[at + 5]
+                    continue
+            elif step == _TAKE_REST:
+                while self.position < self.stop:
+                    self._take(_SCRATCH, steps.data[at + 2], steps.data[at + 3])
+            elif step == _END:
+                return 0
+            elif step == _TAKE_ARGUMENTS:
+                self._take_arguments(steps, at)
+            elif step == _JUMP or self.registers.data[slot] == 0:
+                at = steps.data[at + 5]
+                continue
+            else:
+                self.registers.data[slot] -= 1
+            at += _STEP_SIZE
+
+    def _holds(self, test: ulonglong, steps: Vector, at: Py_ssize_t) -> bool:
+        left: ulonglong = self.stop - self.position
+        if test == _LEFT:
+            wanted: ulonglong = steps.data[at + 4]
+            return left >= wanted
+        if test == _ODD_LEFT:
+            return left & 1 == 1
+        value: ulonglong = self.registers.data[steps.data[at + 2]]
+        if test == _NEXT:
+            if left == 0:
+                return False
+            value = self.out.entries.operands.data[self.position]
+        if test in (_NEXT, _BITS):
+            expected: ulonglong = steps.data[at + 4]
+            masked: ulonglong = value & steps.data[at + 3]
+            return masked == expected
+        if test == _WIDE:
+            width: ulonglong = self.types.fields(value).get("width", 0)
+            return width > 64
+        return (value != _ABSENT) == (test == _PRESENT)
+
+    def _take(self, slot: Py_ssize_t, label: ulonglong, role: ulonglong) -> int:
+        position: Py_ssize_t = self.position
+        if position == self.stop:
+            self._fail(f"ends before its {plan.LABELS[label][0]}")
+        operand: ulonglong = self.out.entries.operands.data[position]
+        self.position += 1
+        self.out.labels.data[position] = label
+        if role >= _RELATIVE_METADATA:
+            count: ulonglong = self.value_types.size
+            if self.is_relative and role != _ABSOLUTE_VALUE:
+                if role != _SIGNED_VALUE:
+                    operand = count - operand
+                else:
+                    operand = count + (operand >> 1) if operand & 1 else count - (operand >> 1)
+            operand &= _ID_MASK
+            if role != _RELATIVE_METADATA and operand < count:
+                self.register_types.data[slot] = self.value_types.data[operand]
+            elif role != _RELATIVE_METADATA:
+                self.value_limit = max(self.value_limit, operand + 1)
+                self.register_types.data[slot] = _ABSENT
+                if role == _TYPED_VALUE:
+                    self._take(_SCRATCH, _FORWARD_TYPE_LABEL, _FORWARD_TYPE)
+                    self.register_types.data[slot] = self.registers.data[_SCRATCH]
+        elif role == _BLOCK:
+            self.block_limit = max(self.block_limit, min(operand, _ID_MASK) + 1)
+        elif role in (_TYPE, _FORWARD_TYPE) and self.types is not None:
+            self.types.code(operand)
+        self.out.resolved.data[position] = self.registers.data[slot] = operand
+        return 0
+
+    def _take_arguments(self, steps: Vector, at: Py_ssize_t) -> int:
+        index: Py_ssize_t
+        self.function_type = self.registers.data[_FUNCTION_TYPE]
+        if self.function_type == _ABSENT:
+            self.function_type = self.types.pointee(self.register_types.data[_CALLEE])
+        for index in range(self.types.parameter_count(self.function_type)):
+            code: ulonglong = self.types.code(self.types.parameter(self.function_type, index))
+            if code == _LABEL_TYPE:
+                self._take(_SCRATCH, steps.data[at + 3], _BLOCK)
+            elif code == _METADATA_TYPE:
+                self._take(_SCRATCH, steps.data[at + 4], _RELATIVE_METADATA)
+            else:
+                self._take(_SCRATCH, steps.data[at + 2], _VALUE)
+        return 0
+
+    def error(self, cause: str) -> BitcodeError:
+        """An error at the record that was labelled last."""
+        return self.out.entries.error(self.index, cause)
+
+    def _fail(self, cause: str) -> int:
+        raise self.error(f"record {self.out.entries.codes.data[self.index]} {cause}")

@@ -1,0 +1,230 @@
+"""Writes a module: re-encodes what changed, copies the rest, and mends offsets and the hash."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, ulonglong
+
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.vector import Vector
+from bcpy.bitstream.writer import BitWriter
+from bcpy.errors import RefusedError
+from bcpy.ir import changes
+from bcpy.ir.attribute_writer import AttributeWriter
+from bcpy.ir.symbols import CallSite, Function
+from bcpy.text import encode, printable
+from bcpy_schemas import module as schema
+from bcpy_schemas import symbols
+from bcpy_schemas.bitstream import FIRST_ABBREVIATION, BlockId, Encoding
+
+_FNENTRY = cython.declare(ulonglong, symbols.FNENTRY.code)
+_FNENTRY_VALUE = cython.declare(Py_ssize_t, symbols.FNENTRY.position("value"))
+_FNENTRY_OFFSET = cython.declare(Py_ssize_t, symbols.FNENTRY.position("offset"))
+_HASH_WORDS = 5
+
+
+class ModuleWriter:
+    """`actions` says how to write each of the module block's entries that is not just copied."""
+
+    def __init__(self, module: Any, writer: BitWriter) -> None:
+        self.module = module
+        self.writer = writer
+        self.actions: dict[int, Callable[[], object]] = {}
+        self.insertions: dict[int, list[Callable[[], object]]] = {}
+        self.file_ids = Vector()
+        self.disturbed_values: set[int] = set()
+        self.body_starts = Vector()
+        self.first_word = 0
+        self.offset_position: int | None = None
+
+    def run(self) -> None:
+        """Writes the module block. Its identification block must have been copied just before."""
+        module, writer = self.module, self.writer
+        self._plan()
+        writer.enter(BlockId.MODULE, module.block.width, [])
+        self.first_word = writer.size
+        self.body_starts = writer.watch(BlockId.FUNCTION)
+        first = 0
+        for index in sorted({*self.actions, *self.insertions}):
+            writer.copy(module.entries, first, index)
+            for action in self.insertions.get(index, ()):
+                action()
+            first = index
+            if index in self.actions:
+                self.actions[index]()
+                first += 1
+        writer.copy(module.entries, first, module.entries.size)
+        writer.leave()
+
+    def _plan(self) -> None:
+        module, entries = self.module, self.module.entries
+        function: Function
+        has_new_bodies = changes.commit_bodies(module)
+        attributes = AttributeWriter(module, *changes.list_usage(module))
+        self.file_ids = Vector(attributes.file_ids)
+        self._plan_attributes(attributes)
+        self._plan_symbols()
+        if has_new_bodies:
+            module.types.keep(len(module.types) - 1)
+            self._plan_use_lists()
+        if module.types.kept_count > module.types.stored_count:
+            for index in entries.blocks(BlockId.TYPE):
+                self.actions[index] = partial(module.types.write, self.writer)
+        for function in module.function_list:
+            if function.calls_edited or (self.disturbed_values and function.survey.has_use_lists):
+                self.actions[function.body_entry] = partial(self._write_body, function)
+        for index in entries.records(schema.VSTOFFSET.code):
+            self.actions[index] = partial(self._write_offset, index)
+        for index in entries.blocks(BlockId.VALUE_SYMTAB):
+            self.actions[index] = partial(self._write_symbol_table, index)
+        for index in module.summary_entries:
+            from bcpy.ir.summary import write_summary
+
+            self.actions[index] = partial(write_summary, self.writer, module, index)
+        for index in entries.records(schema.HASH.code):
+            self.actions[index] = partial(self._write_hash, index)
+
+    def _plan_attributes(self, attributes: AttributeWriter) -> None:
+        if not attributes.is_changed:
+            return
+        entries = self.module.entries
+        groups = entries.blocks(BlockId.PARAMATTR_GROUP)
+        lists = entries.blocks(BlockId.PARAMATTR)
+        write_groups = partial(attributes.write_groups, self.writer)
+        write_lists = partial(attributes.write_lists, self.writer)
+        # A reader resolves groups as it reads the lists, and types as it reads the groups.
+        first_symbol = self.module.globals[0].entry
+        after_types = min(entries.blocks(BlockId.TYPE)[0] + 1, first_symbol)
+        if groups and lists and (groups[0] >= after_types or not attributes.adds_types):
+            self.actions |= {groups[0]: write_groups, lists[0]: write_lists}
+            return
+        self.actions |= dict.fromkeys(groups + lists, _skip)
+        place = lists[0] if lists and not attributes.adds_types else max([after_types, *lists])
+        self.insertions[place] = [write_groups, write_lists]
+
+    def _plan_symbols(self) -> None:
+        module = self.module
+        entries: Entries = module.entries
+        file_ids: Vector = self.file_ids
+        layouts = schema.symbol_layouts(module.version)
+        function: Function
+        position: Py_ssize_t = layouts.function.position("attributes")
+        for function in module.function_list:
+            entries.set_operand(function.entry, position, file_ids.data[function.list_id])
+        position = layouts.variable.position("attributes")
+        for variable in module.variable_list:
+            if position < entries.count(variable.entry):
+                entries.set_operand(variable.entry, position, file_ids[variable.list_id])
+            elif variable.list_id:
+                self.actions[variable.entry] = partial(self._write_longer, variable, position)
+
+    def _plan_use_lists(self) -> None:
+        module = self.module
+        blocks = module.entries.blocks(BlockId.USELIST)
+        if blocks or any(function.survey.has_use_lists for function in module.function_list):
+            self.disturbed_values = module.bodies.disturbed_values()
+        for index in blocks:
+            self.actions[index] = partial(self._write_use_lists, module.read_block(index))
+
+    def _write_longer(self, variable: Any, position: int) -> None:
+        """A short record's missing fields read as zero, so zeros fill the gap."""
+        if variable.stored_linkage in schema.IMPLYING_LINKAGES:
+            name = printable(variable.name)
+            raise RefusedError(f"the record of @{name} is of a form too old to hold attributes")
+        entries = self.module.entries
+        operands = entries.operands_of(variable.entry)
+        operands += [0] * (position - len(operands)) + [self.file_ids[variable.list_id]]
+        self.writer.record(entries.codes[variable.entry], operands)
+
+    def _write_body(self, function: Function) -> None:
+        writer: BitWriter = self.writer
+        file_ids: Vector = self.file_ids
+        entries: Entries = self.module.bodies.entries(function)
+        position: Py_ssize_t = self.module.bodies.ATTRIBUTES_POSITION
+        site: CallSite
+        for site in function.surveyed.calls:  # type: ignore[union-attr]
+            entries.set_operand(site.entry, position, file_ids.data[site.list_id])
+        writer.enter(entries.block_id, entries.width, entries.inherited)
+        first: Py_ssize_t = 0
+        if self.disturbed_values:
+            info = self.module.info_at(function.body_entry)
+            for index in entries.blocks(BlockId.USELIST):
+                writer.copy(entries, first, index)
+                self._write_use_lists(entries.source.read_child(entries, index, info))
+                first = index + 1
+        writer.copy(entries, first, entries.size)
+        writer.leave()
+
+    def _write_use_lists(self, entries: Entries) -> None:
+        """Leaves out the orders of values whose uses have changed in some other body."""
+        stale = {
+            index
+            for index in entries.records(symbols.USELIST_VALUE.code)
+            if self.disturbed_values.intersection(entries.operands_of(index)[-1:])
+        }
+        if len(stale) < entries.size:
+            self.writer.enter(entries.block_id, entries.width, entries.inherited)
+            for index in range(entries.size):
+                if index not in stale:
+                    self.writer.copy(entries, index, index + 1)
+            self.writer.leave()
+
+    def _write_offset(self, index: int) -> None:
+        entries = self.module.entries
+        choice = entries.kinds[index] - FIRST_ABBREVIATION
+        fields = entries.defined[choice].operands[1:] if choice >= 0 else ()
+        if fields != ((Encoding.FIXED, 32),):
+            raise RefusedError("the module stores its symbol table's offset in an unknown way")
+        self.writer.copy(entries, index, index + 1)
+        self.offset_position = self.writer.position - 32
+
+    def _write_symbol_table(self, index: int) -> None:
+        """Each offset moves by as many words as its block has moved within the module."""
+        module = self.module
+        writer: BitWriter = self.writer
+        parent: Entries = module.entries
+        table: Entries = module.read_block(index)
+        body_starts: Vector = self.body_starts
+        moved: Py_ssize_t = self.first_word - module.block.start // 4
+        shifts: dict[int, int] = {}
+        function: Function
+        row: Py_ssize_t = 0
+        for function in module.function_list:
+            if function.body_entry >= 0 and row < body_starts.size:
+                old: Py_ssize_t = parent.operand(function.body_entry, 1) >> 2
+                new: Py_ssize_t = body_starts.data[row]
+                shifts[function.id] = new - old - moved
+                row += 1
+        for row in range(table.size):
+            if table.is_record(row) and table.codes.data[row] == _FNENTRY:
+                shift: Py_ssize_t = shifts.get(table.operand(row, _FNENTRY_VALUE), 0)
+                offset: Py_ssize_t = table.operand(row, _FNENTRY_OFFSET) & 0xFFFFFFFF
+                table.set_operand(row, _FNENTRY_OFFSET, max(0, offset + shift))
+        writer.enter(table.block_id, table.width, table.inherited)
+        if self.offset_position is not None:
+            stored = parent.operand(parent.records(schema.VSTOFFSET.code)[-1], 0)
+            shift = writer.size - parent.block(index).start // 4 - moved
+            writer.patch(self.offset_position, (stored + shift) & 0xFFFFFFFF)
+        writer.copy(table, 0, table.size)
+        writer.leave()
+
+    def _write_hash(self, index: int) -> None:
+        """LLVM's own recipe, so that the linker's cache sees a new module."""
+        from hashlib import sha1
+
+        names = "".join([symbol.name for symbol in self.module.globals if symbol.has_name])
+        has_string_table = self.module.version >= schema.STRING_TABLE_VERSION
+        digest = sha1(encode(names) if has_string_table else b"", usedforsecurity=False)
+        digest.update(self.writer.written(self.first_word))
+        value = digest.digest()
+        words = [int.from_bytes(value[4 * i : 4 * i + 4], "big") for i in range(_HASH_WORDS)]
+        operands = schema.HASH.build({"words": words})
+        self.writer.record(schema.HASH.code, operands, self.module.entries.kinds[index])
+
+
+def _skip() -> None:
+    """The entry is written elsewhere."""

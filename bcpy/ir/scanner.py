@@ -1,0 +1,314 @@
+"""Numbers a body's values and works out their types, in flat arrays that the next body reuses."""
+
+from __future__ import annotations
+
+from bisect import bisect
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, bint, ulonglong
+
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.reader import BitReader
+from bcpy.bitstream.vector import Vector
+from bcpy.errors import BitcodeError
+from bcpy.ir.labeller import ABSENT, Labelled, Labeller, Program
+from bcpy.ir.symbols import Function, GlobalValue
+from bcpy_schemas import constants, instructions, plan, types
+from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId
+from bcpy_schemas.fields import Role
+from bcpy_schemas.instructions import InstructionLayout, Result
+from bcpy_schemas.module import RELATIVE_VALUES_VERSION
+
+_INSTRUCTIONS = cython.declare(Program, Program(instructions.LAYOUTS))
+_CONSTANTS = cython.declare(Program, Program(constants.LAYOUTS))
+
+
+def layout_column(layouts: dict[int, Any], name: str) -> Vector:
+    """One attribute of every layout, by code; 0 where there is none."""
+    return Vector([getattr(layouts.get(code), name, 0) for code in range(max(layouts) + 1)])
+
+
+ROLES = Vector([role for _, role in plan.LABELS])
+"""By label, for the labels of instructions and constants."""
+
+_IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
+_IS_TERMINATOR = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_terminator"))
+_RESULTS = cython.declare(Vector, layout_column(instructions.LAYOUTS, "result"))
+_SOURCES = cython.declare(Vector, Vector([0] * len(_RESULTS)))
+for _layout in instructions.LAYOUTS.values():
+    if isinstance(_layout, InstructionLayout):
+        _SOURCES[_layout.code] = plan.register(_layout.source)
+
+_ABSENT = cython.declare(ulonglong, ABSENT)
+_ENTER_BLOCK = cython.declare(ulonglong, ENTER_BLOCK)
+_CONSTANTS_BLOCK = cython.declare(ulonglong, int(BlockId.CONSTANTS))
+_METADATA_BLOCK = cython.declare(ulonglong, int(BlockId.METADATA))
+_TRAILING_BLOCKS = frozenset(
+    map(int, (BlockId.VALUE_SYMTAB, BlockId.METADATA_ATTACHMENT, BlockId.USELIST))
+)
+_DECLAREBLOCKS = cython.declare(ulonglong, instructions.DECLAREBLOCKS.code)
+_SETTYPE = cython.declare(ulonglong, constants.SETTYPE.code)
+_INTEGER = cython.declare(ulonglong, constants.INTEGER.code)
+_DATA = cython.declare(ulonglong, constants.DATA.code)
+_ALLOCA_EXPLICIT_TYPE = cython.declare(ulonglong, instructions.ALLOCA_EXPLICIT_TYPE)
+
+_NONE = cython.declare(ulonglong, int(Result.NONE))
+_STATED = cython.declare(ulonglong, int(Result.STATED))
+_SAME = cython.declare(ulonglong, int(Result.SAME))
+_COMPARISON = cython.declare(ulonglong, int(Result.COMPARISON))
+_ELEMENT = cython.declare(ulonglong, int(Result.ELEMENT))
+_SHUFFLE = cython.declare(ulonglong, int(Result.SHUFFLE))
+_MEMBER = cython.declare(ulonglong, int(Result.MEMBER))
+_ADDRESS = cython.declare(ulonglong, int(Result.ADDRESS))
+_STACK = cython.declare(ulonglong, int(Result.STACK))
+_LOADED = cython.declare(ulonglong, int(Result.LOADED))
+_EXCHANGE = cython.declare(ulonglong, int(Result.EXCHANGE))
+_RETURNED = cython.declare(ulonglong, int(Result.RETURNED))
+
+_TYPE = cython.declare(Py_ssize_t, plan.register("type"))
+_MASK = cython.declare(Py_ssize_t, plan.register("mask"))
+_BLOCKS = cython.declare(Py_ssize_t, plan.register("blocks"))
+_POINTER = cython.declare(Py_ssize_t, plan.register("pointer"))
+_IS_WEAK = cython.declare(Py_ssize_t, plan.register("is_weak"))
+_ALIGNMENT = cython.declare(Py_ssize_t, plan.register("alignment"))
+_ADDRESS_SPACE = cython.declare(Py_ssize_t, plan.register("address_space"))
+_NUMBER_INDEX = cython.declare(ulonglong, plan.label("indices", Role.NUMBER))
+_VALUE_INDEX = cython.declare(ulonglong, plan.label("indices", Role.TYPED_VALUE))
+
+
+class Scanner:
+    """Value ids run: globals, module constants, then a body's arguments, constants, instructions.
+
+    After `scan`, `body` and `constants` hold that body. `body.types` has the type of the value
+    that each entry defines, or `ABSENT`; `signatures` has each call's function type, in order.
+    `rows[id]` is the entry that defines a value. `first_users[code]` is one more than the id of
+    the first function seen with such a record; for module constants it is `ABSENT`.
+    """
+
+    def __init__(self, module: Any) -> None:
+        symbol: GlobalValue
+        self.module = module
+        self.types = module.types
+        self.labeller = Labeller(module.types, module.version >= RELATIVE_VALUES_VERSION)
+        self.value_types = self.labeller.value_types
+        self.rows = Vector()
+        self.stack_space = module.default_address_space("A")
+        self.body, self.constants, self.signatures = Labelled(), Labelled(), Vector()
+        self.first_users = Vector([0] * len(_INSTRUCTIONS.starts))
+        self.first_constant_users = Vector([0] * len(_CONSTANTS.starts))
+        self.first_constant = self.first_instruction = self.block_count = 0
+        for symbol in module.globals:
+            self._define(symbol.type, symbol.entry)
+        self.global_count = self.value_types.size
+        self.has_unknown_constants = False
+        self.module_constants: list[Labelled] = []
+        self.module_constant_starts: list[int] = []
+        for index in module.entries.blocks(BlockId.CONSTANTS):
+            self.module_constant_starts.append(self.value_types.size)
+            self.module_constants.append(Labelled(module.read_block(index)))
+            self.has_unknown_constants |= bool(self._scan_constants(self.module_constants[-1], -1))
+        self.module_count = self.value_types.size
+        if self.labeller.value_limit > self.module_count:
+            cause = f"value {self.labeller.value_limit - 1} is used but not defined"
+            raise self.module_constants[0].entries.error(0, cause)
+
+    def scan(self, function: Function, stored: bint = False) -> Any:
+        """Returns why the body is opaque, or `None`. `stored` ignores the edits to it."""
+        index: Py_ssize_t
+        info = self.module.info_at(function.body_entry)
+        read_entries(function, info, self.body.entries, stored)
+        self.body.prepare()
+        self.constants.entries.clear()
+        self.value_types.size = self.rows.size = self.module_count
+        self.labeller.value_limit = self.labeller.block_limit = self.signatures.size = 0
+        for index in range(self.types.parameter_count(function.value_type)):
+            self._define(self.types.parameter(function.value_type, index), 0)
+        self.first_constant = self.first_instruction = self.value_types.size
+        try:
+            return self._scan_records(function, info)
+        except BitcodeError as error:
+            if error.bit_offset is None:
+                raise self.labeller.error(error.cause) from None
+            raise
+
+    def home_of(self, value: Py_ssize_t) -> Any:
+        """The block that holds a constant's record, and `None` for any other value."""
+        if self.first_constant <= value < self.first_instruction:
+            return self.constants
+        if self.global_count <= value < self.module_count:
+            return self.module_constants[bisect(self.module_constant_starts, value) - 1]
+        return None
+
+    def _scan_records(self, function: Function, info: Any) -> Any:
+        entries: Entries = self.body.entries
+        index: Py_ssize_t
+        declared: ulonglong = 0
+        blocks: ulonglong = 0
+        has_begun: bint = False
+        has_ended: bint = False
+        is_open: bint = False
+        for index in range(entries.size):
+            code: ulonglong = entries.codes.data[index]
+            self.body.types.data[index] = _ABSENT
+            if entries.kinds.data[index] == _ENTER_BLOCK:
+                if has_begun and code in _TRAILING_BLOCKS:
+                    has_ended = True
+                elif code == _CONSTANTS_BLOCK and not has_begun and not self.constants.entries.size:
+                    reader: BitReader = entries.source
+                    reader.read_child(entries, index, info, self.constants.entries)
+                    if reason := self._scan_constants(self.constants, function.id):
+                        return reason
+                    self.first_instruction = self.value_types.size
+                elif code != _METADATA_BLOCK or has_begun:
+                    return f"it holds block {code}, which bcpy does not know in that place"
+                continue
+            if not entries.is_record(index):
+                continue
+            if not _INSTRUCTIONS.knows(code):
+                return f"it holds record {code}, which bcpy does not know"
+            self.labeller.label(_INSTRUCTIONS, self.body, index)
+            if not self.first_users.data[code]:
+                self.first_users.data[code] = function.id + 1
+            if code == _DECLAREBLOCKS:
+                declared = self.labeller.registers.data[_BLOCKS]
+            elif _IS_INSTRUCTION.data[code]:
+                if has_ended:
+                    return "it holds instructions after its symbol table"
+                has_begun, is_open = True, not _IS_TERMINATOR.data[code]
+                blocks += not is_open
+                result: ulonglong = self._result(code, index)
+                if result != _ABSENT:
+                    self.body.types.data[index] = result
+                    self._define(result, index)
+        if is_open or blocks != declared or not blocks or self.labeller.block_limit > blocks:
+            raise entries.error(0, f"a body that declares {declared} blocks has others")
+        if self.labeller.value_limit > cython.cast(ulonglong, self.value_types.size):
+            raise entries.error(0, f"value {self.labeller.value_limit - 1} is used but not defined")
+        self.block_count = blocks
+        return None
+
+    def _scan_constants(self, out: Labelled, user: Py_ssize_t) -> Any:
+        entries: Entries = out.entries
+        index: Py_ssize_t
+        current: ulonglong = _ABSENT
+        reason = None
+        out.prepare()
+        for index in range(entries.size):
+            code: ulonglong = entries.codes.data[index]
+            out.types.data[index] = _ABSENT
+            if not entries.is_record(index):
+                if entries.kinds.data[index] == _ENTER_BLOCK:
+                    reason = f"its constants hold block {code}, which bcpy does not know"
+                continue
+            if _CONSTANTS.knows(code):
+                self.labeller.label(_CONSTANTS, out, index)
+                if not self.first_constant_users.data[code]:
+                    self.first_constant_users.data[code] = user + 1 if user >= 0 else _ABSENT
+            else:
+                reason = f"it holds constant record {code}, which bcpy does not know"
+            if code == _SETTYPE:
+                current = self.labeller.registers.data[_TYPE]
+                continue
+            if current == _ABSENT:
+                current = self.types.integer(32)
+            out.types.data[index] = current
+            self._define(current, index)
+        return reason
+
+    def _define(self, type_id: ulonglong, row: Py_ssize_t) -> int:
+        self.value_types.append(type_id)
+        return self.rows.append(row)
+
+    def _result(self, code: ulonglong, index: Py_ssize_t) -> int:
+        rule: ulonglong = _RESULTS.data[code]
+        if rule == _NONE:
+            return _ABSENT
+        if rule == _RETURNED:
+            self.signatures.append(self.labeller.function_type)
+            result: ulonglong = self.types.result(self.labeller.function_type)
+            return _ABSENT if self.types.is_void(result) else result
+        stated: ulonglong = self.labeller.registers.data[_TYPE]
+        if rule == _STATED or (rule == _LOADED and stated != _ABSENT):
+            return stated
+        source: ulonglong = self.labeller.register_types.data[_SOURCES.data[code]]
+        if rule in (_SAME, _EXCHANGE):
+            if source == _ABSENT:  # an old atomic's operand, which comes later and has no type
+                source = self.types.pointee(self.labeller.register_types.data[_POINTER])
+            if rule == _SAME or self.labeller.registers.data[_IS_WEAK] == _ABSENT:
+                return source
+            return self.types.pair(source, self.types.integer(1))
+        if rule == _COMPARISON:
+            return self.types.shaped_like(source, self.types.integer(1))
+        if rule == _ADDRESS:
+            return self._address(source, index)
+        if rule == _ELEMENT:
+            return self.types.member(source, 0)
+        if rule == _SHUFFLE:
+            mask: ulonglong = self.labeller.register_types.data[_MASK]
+            return self.types.shaped_like(mask, self.types.member(source, 0))
+        if rule == _MEMBER:
+            return self._indexed(source, index)
+        if rule == _LOADED:
+            return self.types.pointee(source)
+        if rule != _STACK:
+            return self.types.intern(types.TOKEN)
+        if not self.labeller.registers.data[_ALIGNMENT] & _ALLOCA_EXPLICIT_TYPE:
+            return stated
+        space: ulonglong = self.labeller.registers.data[_ADDRESS_SPACE]
+        return self.types.pointer_to(stated, self.stack_space if space == _ABSENT else space)
+
+    def _indexed(self, source: ulonglong, index: Py_ssize_t) -> int:
+        entries: Entries = self.body.entries
+        at: Py_ssize_t
+        for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
+            if self.body.labels.data[at] == _NUMBER_INDEX:
+                source = self.types.member(source, self.body.resolved.data[at])
+        return source
+
+    def _address(self, source: ulonglong, index: Py_ssize_t) -> int:
+        entries: Entries = self.body.entries
+        at: Py_ssize_t
+        shape: ulonglong = source
+        pointer: ulonglong = self.types.scalar(source)
+        pointee: ulonglong = _ABSENT
+        for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
+            if self.body.labels.data[at] != _VALUE_INDEX:
+                continue
+            value: ulonglong = self.body.resolved.data[at]
+            index_type: ulonglong = (
+                self.value_types.data[value]
+                if value < cython.cast(ulonglong, self.value_types.size)
+                else self.body.resolved.data[at + 1]
+            )
+            if self.types.is_vector(index_type):
+                shape = index_type
+            if self.types.opaque_pointers:
+                continue
+            if pointee == _ABSENT:
+                pointee = self.types.pointee(pointer)
+            else:
+                pointee = self.types.member(pointee, self._field_index(value))
+        if pointee != _ABSENT:
+            pointer = self.types.pointer_to(pointee, self.types.address_space(pointer))
+        return self.types.shaped_like(shape, pointer)
+
+    def _field_index(self, value: ulonglong) -> int:
+        """A struct's index is a constant, or a vector of one constant. Other indices give 0."""
+        home: Labelled = self.home_of(value)
+        if home is None:
+            return 0
+        row: Py_ssize_t = self.rows.data[value]
+        if home.entries.codes.data[row] == _INTEGER:
+            return home.entries.operand(row, 0) >> 1
+        return home.entries.operand(row, 0) if home.entries.codes.data[row] == _DATA else 0
+
+
+def read_entries(function: Function, info: Any, into: Entries, stored: bint = False) -> None:
+    """Decodes a function's block: as it was last changed, or else as the file has it."""
+    parent: Entries = function.module.entries
+    index: Py_ssize_t = function.body_entry
+    if function.encoded is not None and not stored:
+        parent, index = function.encoded, 0
+    reader: BitReader = parent.source
+    reader.read_child(parent, index, info, into)

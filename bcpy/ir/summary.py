@@ -1,0 +1,134 @@
+"""Keeps a module's ThinLTO summary true of its edited functions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from bcpy.attributes.spelling import may_read_memory, may_write_memory
+from bcpy.attributes.value import RETURN_SLOT, find
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.writer import BitWriter
+from bcpy.errors import RefusedError
+from bcpy.ir.attribute_lists import AttributeList
+from bcpy.ir.records import last_field, parse
+from bcpy.ir.symbols import Function
+from bcpy.text import printable
+from bcpy_schemas import summary
+from bcpy_schemas.bitstream import BlockId
+from bcpy_schemas.summary import FunctionFlag
+
+if TYPE_CHECKING:
+    from bcpy.ir.module import Module
+
+_FLAG_KINDS = {
+    "norecurse": FunctionFlag.NO_RECURSE,
+    "noinline": FunctionFlag.NO_INLINE,
+    "alwaysinline": FunctionFlag.ALWAYS_INLINE,
+    "nounwind": FunctionFlag.NO_UNWIND,
+}
+_FUNCTION_FLAGS_VERSION = 4
+
+
+def write_summary(writer: BitWriter, module: Module, index: int) -> None:
+    entries = module.read_block(index)
+    version = last_field(summary.VERSION, entries, "version", 0)
+    if version > summary.NEWEST_VERSION:
+        raise RefusedError(f"bcpy cannot keep a ThinLTO summary of version {version} true")
+    layouts = summary.layouts(version)
+    rows = _function_rows(module, entries, layouts)
+    if version >= _FUNCTION_FLAGS_VERSION:
+        _update_flags(module, entries, rows, layouts)
+    writer.enter(entries.block_id, entries.width, entries.inherited)
+    first = 0
+    for function, row in rows.items():
+        if function.encoded is not None:
+            writer.copy(entries, first, row - len(_companion_rows(entries, row)))
+            _write_refreshed(writer, function, entries, rows, layouts)
+            first = row + 1
+    writer.copy(entries, first, entries.size)
+    writer.leave()
+
+
+def _function_rows(
+    module: Module, entries: Entries, layouts: summary.SummaryLayouts
+) -> dict[Function, int]:
+    position = layouts.by_code[summary.PERMODULE].position("value")
+    rows = {}
+    for row in sorted(row for code in layouts.call_strides for row in entries.records(code)):
+        value = entries.operand(row, position)
+        function = module.globals[value] if value < len(module.globals) else None
+        if not isinstance(function, Function) or function in rows:
+            raise entries.error(row, f"the summary describes value {value} wrongly")
+        rows[function] = row
+    return rows
+
+
+def _update_flags(
+    module: Module, entries: Entries, rows: dict[Function, int], layouts: summary.SummaryLayouts
+) -> None:
+    """Only the flags that an edit changed, so that a producer's own reading of the rest stands."""
+    position = layouts.by_code[summary.PERMODULE].position("function_flags")
+    known = summary.flags_known_to(module.release)
+    flags: dict[AttributeList, int] = {}
+    for function, row in rows.items():
+        old, new = function.stored_attribute_list, function.attribute_list
+        if old is not new:
+            flags.update({each: _flags(each) for each in (old, new) if each not in flags})
+            changed = flags[old] ^ flags[new]
+            kept = entries.operand(row, position) & ~changed
+            entries.set_operand(row, position, kept | flags[new] & changed & known)
+
+
+def _flags(attribute_list: AttributeList) -> int:
+    attributes = attribute_list.get()
+    flags = sum(flag for name, flag in _FLAG_KINDS.items() if find(attributes, name))
+    if not may_write_memory(attributes):
+        flags |= FunctionFlag.READ_ONLY if may_read_memory(attributes) else FunctionFlag.READ_NONE
+    if find(attribute_list.get(RETURN_SLOT), "noalias"):
+        flags |= FunctionFlag.RETURN_NO_ALIAS
+    return flags
+
+
+def _write_refreshed(
+    writer: BitWriter,
+    function: Function,
+    entries: Entries,
+    rows: dict[Function, int],
+    layouts: summary.SummaryLayouts,
+) -> None:
+    from bcpy.ir.summary_edges import refresh
+
+    row = rows[function]
+    layout = layouts.by_code[entries.codes[row]]
+    fields: Any = parse(layout, entries, row)
+    sources = [
+        rows[each] for each in dict.fromkeys([function, *(function.absorbed or ())]) if each in rows
+    ]
+    companions: dict[object, tuple[int, list[int]]] = {}
+    for source in sources:
+        flags = entries.operand(source, layout.position("flags"))
+        fields["flags"] |= flags & summary.NOT_ELIGIBLE_TO_IMPORT
+        for other in _companion_rows(entries, source):
+            code = entries.codes[other]
+            if code in summary.MEMORY_PROFILE_CODES:
+                raise RefusedError(
+                    f"the summary of @{printable(function.name)} holds a memory profile, "
+                    "which bcpy cannot keep true of a changed body"
+                )
+            if code in summary.TYPE_TEST_CODES or source == row:
+                key = code if code in summary.LIST_CODES else other
+                companions.setdefault(key, (code, []))[1].extend(entries.operands_of(other))
+    for code, operands in companions.values():
+        writer.record(code, operands)
+    is_thin = entries.block_id == BlockId.GLOBALVAL_SUMMARY
+    refresh(function, fields, layout.code, layouts.call_strides[layout.code], is_thin)
+    writer.record(layout.code, layout.build(fields), entries.kinds[row])
+
+
+def _companion_rows(entries: Entries, row: int) -> list[int]:
+    """The records just before a function's, which say more about it."""
+    codes = summary.TYPE_TEST_CODES | summary.MEMORY_PROFILE_CODES | {summary.PARAM_ACCESS}
+    first = row
+    while first and entries.is_record(first - 1) and entries.codes[first - 1] in codes:
+        first -= 1
+    return list(range(first, row))

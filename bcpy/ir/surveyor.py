@@ -1,0 +1,235 @@
+"""Reads a scanned body's calls, and the few other facts that passes ask of every function."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, bint, ulonglong
+
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.vector import Vector
+from bcpy.ir import scanner as scanning
+from bcpy.ir.labeller import ABSENT, Labelled
+from bcpy.ir.scanner import Scanner, layout_column
+from bcpy.ir.symbols import Alias, CallSite, Function, InlineAssembly, Survey
+from bcpy.text import decode
+from bcpy_schemas import constants, instructions, plan
+from bcpy_schemas.bitstream import BlockId
+from bcpy_schemas.fields import Role, to_text
+
+CONVERGENCE_BUNDLE = "convergencectrl"
+
+_ABSENT = cython.declare(ulonglong, ABSENT)
+_ROLES = cython.declare(Vector, scanning.ROLES)
+_LAYOUTS = cython.declare(dict, instructions.LAYOUTS)
+_IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
+_IS_CALL = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_call"))
+_IS_PURE = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_pure"))
+
+_FIRST_VALUE_ROLE = cython.declare(ulonglong, int(Role.VALUE))
+_CALLEE = cython.declare(ulonglong, plan.label("callee", Role.TYPED_VALUE))
+_EXTRA_ARGUMENT = cython.declare(ulonglong, plan.label("arguments", Role.TYPED_VALUE))
+_ATTRIBUTES = cython.declare(Py_ssize_t, instructions.CALL.position("attributes"))
+_CONVENTION = cython.declare(Py_ssize_t, instructions.CALL.position("convention"))
+_CONVENTION_SHIFT = cython.declare(ulonglong, instructions.CALL_CONVENTION_SHIFT)
+_CONVENTION_MASK = cython.declare(ulonglong, instructions.CONVENTION_MASK)
+_TAG = cython.declare(Py_ssize_t, instructions.OPERAND_BUNDLE.position("tag"))
+_CAST_VALUE = cython.declare(Py_ssize_t, constants.CE_CAST.position("value"))
+
+_BUNDLE = cython.declare(ulonglong, instructions.OPERAND_BUNDLE.code)
+_INVOKE = cython.declare(ulonglong, instructions.INVOKE.code)
+_CE_CAST = cython.declare(ulonglong, constants.CE_CAST.code)
+_BLOCKADDRESS = cython.declare(ulonglong, constants.BLOCKADDRESS.code)
+_USELIST_BLOCK = cython.declare(ulonglong, int(BlockId.USELIST))
+_ASM_CODES = frozenset(layout.code for layout in constants.INLINE_ASSEMBLY)
+_MAX_INDIRECTIONS = 16  # aliases and casts can form a cycle
+
+
+@cython.cclass
+@cython.final
+class Surveyor:
+    scanner: Scanner
+    symbols: list[Any]
+    used: Vector
+    token_tag: ulonglong
+    list_count: ulonglong
+
+    def __init__(self, scanner: Scanner) -> None:
+        self.scanner = scanner
+        self.symbols = scanner.module.globals
+        self.used = Vector()
+        self.list_count = len(scanner.module.attribute_table.stored)
+        tags = scanner.module.bundle_tags
+        self.token_tag = tags.index(CONVERGENCE_BUNDLE) if CONVERGENCE_BUNDLE in tags else _ABSENT
+
+    def survey_module_constants(self) -> Survey:
+        survey: Survey = Survey()
+        for block in self.scanner.module_constants:
+            self._survey_constants(block, survey)
+        return survey
+
+    def survey(self, function: Function, sites: list[CallSite] | None) -> Survey:
+        """Of the body that was scanned last. `sites` are its calls, if they have objects."""
+        body: Labelled = self.scanner.body
+        entries: Entries = body.entries
+        survey: Survey = Survey()
+        index: Py_ssize_t
+        has_token: bint = False
+        has_other_bundles: bint = False
+        site: CallSite
+        self._survey_constants(self.scanner.constants, survey)
+        self._find_uses(survey)
+        value: Py_ssize_t = 0
+        for index in range(entries.size):
+            code: ulonglong = entries.codes.data[index]
+            if not entries.is_record(index):
+                survey.has_use_lists |= entries.is_block(index, _USELIST_BLOCK)
+            elif code == _BUNDLE and entries.operand(index, _TAG) == self.token_tag:
+                has_token = survey.has_tokens = True
+            elif code == _BUNDLE:
+                has_other_bundles = True
+            elif _IS_INSTRUCTION.data[code]:
+                is_used: bint = False
+                if body.types.data[index] != _ABSENT:
+                    is_used = self.used.data[value] != 0
+                    value += 1
+                if _IS_CALL.data[code]:
+                    count: Py_ssize_t = len(survey.calls)
+                    site = self._new_site(function, index) if sites is None else sites[count]
+                    site.caller, site.index = function, survey.instruction_count
+                    site.function_type = self.scanner.signatures.data[count]
+                    site.is_used, site.has_token = is_used, has_token
+                    site.has_other_bundles = has_other_bundles
+                    self._describe_call(site, index, survey)
+                    survey.calls.append(site)
+                    has_token = has_other_bundles = False
+                elif has_token or has_other_bundles:
+                    raise entries.error(index, "an operand bundle is not followed by a call")
+                elif not is_used and _IS_PURE.data[code]:
+                    survey.has_unused_values = True
+                survey.instruction_count += 1
+        return survey
+
+    @cython.cfunc
+    def _find_uses(self, survey: Survey) -> cython.int:
+        body: Labelled = self.scanner.body
+        entries: Entries = body.entries
+        first: ulonglong = self.scanner.first_instruction
+        globals_end: ulonglong = self.scanner.global_count
+        index: Py_ssize_t
+        at: Py_ssize_t
+        count: Py_ssize_t = self.scanner.value_types.size - self.scanner.first_instruction
+        self.used.reserve(count)
+        for index in range(count):
+            self.used.data[index] = 0
+        for index in range(entries.size):
+            code: ulonglong = entries.codes.data[index]
+            # A debug record is no use: it must not keep an instruction alive.
+            if not entries.is_record(index) or not (_IS_INSTRUCTION.data[code] or code == _BUNDLE):
+                continue
+            for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
+                if _ROLES.data[body.labels.data[at]] >= _FIRST_VALUE_ROLE:
+                    value: ulonglong = body.resolved.data[at]
+                    if value >= first:
+                        self.used.data[value - first] = 1
+                    elif value < globals_end and body.labels.data[at] != _CALLEE:
+                        self._note(value, survey.addresses)
+        return 0
+
+    @cython.cfunc
+    def _survey_constants(self, block: Labelled, survey: Survey) -> cython.int:
+        entries: Entries = block.entries
+        globals_end: ulonglong = self.scanner.global_count
+        index: Py_ssize_t
+        at: Py_ssize_t
+        for index in range(entries.size):
+            code: ulonglong = entries.codes.data[index]
+            if not entries.is_record(index) or code not in constants.LAYOUTS:
+                continue
+            for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
+                value: ulonglong = block.resolved.data[at]
+                if _ROLES.data[block.labels.data[at]] >= _FIRST_VALUE_ROLE and value < globals_end:
+                    self._note(
+                        value, survey.block_addresses if code == _BLOCKADDRESS else survey.addresses
+                    )
+        return 0
+
+    @cython.cfunc
+    def _note(self, value: ulonglong, found: Any) -> cython.int:
+        if isinstance(self.symbols[value], Function):
+            found.append(self.symbols[value])
+        return 0
+
+    @cython.cfunc
+    def _new_site(self, function: Function, index: Py_ssize_t) -> CallSite:
+        entries: Entries = self.scanner.body.entries
+        list_id: ulonglong = entries.operand(index, _ATTRIBUTES)
+        if list_id >= self.list_count:
+            raise entries.error(index, f"attribute list {list_id} is used but not defined")
+        return CallSite(function, list_id)
+
+    @cython.cfunc
+    def _describe_call(self, site: CallSite, index: Py_ssize_t, survey: Survey) -> cython.int:
+        body: Labelled = self.scanner.body
+        entries: Entries = body.entries
+        at: Py_ssize_t
+        code: ulonglong = entries.codes.data[index]
+        shift: ulonglong = 0 if code == _INVOKE else _CONVENTION_SHIFT
+        site.entry, site.layout = index, _LAYOUTS[code]
+        site.calling_convention = entries.operand(index, _CONVENTION) >> shift & _CONVENTION_MASK
+        site.type = self.scanner.types.result(site.function_type)
+        site.callee = site.target = site.asm = None
+        extra_types = None
+        for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
+            if body.labels.data[at] == _CALLEE:
+                self._resolve_callee(site, body.resolved.data[at], survey)
+            elif body.labels.data[at] == _EXTRA_ARGUMENT:
+                extra_types = extra_types or []
+                extra_types.append(self.scanner.value_types.data[body.resolved.data[at]])
+        site.extra_types = () if extra_types is None else tuple(extra_types)
+        return 0
+
+    @cython.cfunc
+    def _resolve_callee(self, site: CallSite, value: ulonglong, survey: Survey) -> cython.int:
+        globals_end: ulonglong = self.scanner.global_count
+        hops: Py_ssize_t = 0
+        while value >= globals_end or not isinstance(self.symbols[value], Function):
+            if hops == _MAX_INDIRECTIONS:
+                return 0
+            hops += 1
+            if value < globals_end:
+                alias = self.symbols[value]
+                if not isinstance(alias, Alias) or alias.is_ifunc:
+                    return 0
+                value = min(alias.field("target"), self.scanner.value_types.size)
+                continue
+            home: Labelled = self.scanner.home_of(value)
+            if home is None:
+                return 0
+            row: Py_ssize_t = self.scanner.rows.data[value]
+            code: ulonglong = home.entries.codes.data[row]
+            if code in _ASM_CODES:
+                site.asm = _inline_assembly(code, tuple(home.entries.operands_of(row)))
+            if code != _CE_CAST:
+                return 0
+            value = home.resolved.data[home.entries.starts.data[row] + _CAST_VALUE]
+        target: Function = self.symbols[value]
+        site.target = target
+        if hops == 0 and target.value_type == site.function_type:
+            site.callee = target
+        elif hops == 0:
+            survey.addresses.append(target)
+        return 0
+
+
+@lru_cache(256)
+def _inline_assembly(code: int, operands: tuple[int, ...]) -> InlineAssembly:
+    fields = constants.LAYOUTS[code].parse(list(operands))
+    return InlineAssembly(
+        decode(to_text(fields.text)),
+        decode(to_text(fields.constraints)),
+        bool(fields.flags & constants.ASM_SIDE_EFFECT_FLAG),
+        bool(fields.flags & constants.ASM_UNWIND_FLAG),
+    )

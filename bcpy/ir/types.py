@@ -1,0 +1,236 @@
+"""A module's type table. A type is its id, and is decoded only when asked about."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import cython
+from cython import Py_ssize_t, ulonglong
+
+from bcpy import limits
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.vector import Vector
+from bcpy.bitstream.writer import BitWriter
+from bcpy.errors import BitcodeError
+from bcpy.ir.records import parse
+from bcpy_schemas import types
+from bcpy_schemas.bitstream import UNABBREVIATED
+from bcpy_schemas.layout import Layout
+
+_VOID = cython.declare(ulonglong, types.VOID.code)
+_INTEGER = cython.declare(ulonglong, types.INTEGER.code)
+_POINTER = cython.declare(ulonglong, types.POINTER.code)
+_OPAQUE_POINTER = cython.declare(ulonglong, types.OPAQUE_POINTER.code)
+_ARRAY = cython.declare(ulonglong, types.ARRAY.code)
+_VECTOR = cython.declare(ulonglong, types.VECTOR.code)
+_STRUCT_ANON = cython.declare(ulonglong, types.STRUCT_ANON.code)
+_STRUCT_NAMED = cython.declare(ulonglong, types.STRUCT_NAMED.code)
+_STRUCT_NAME = cython.declare(ulonglong, types.STRUCT_NAME.code)
+_NUMENTRY = cython.declare(ulonglong, types.NUMENTRY.code)
+_FUNCTION = cython.declare(ulonglong, types.FUNCTION.code)
+_FUNCTION_OLD = cython.declare(ulonglong, types.FUNCTION_OLD.code)
+
+_POINTEE = cython.declare(Py_ssize_t, types.POINTER.position("pointee"))
+_POINTER_SPACE = cython.declare(Py_ssize_t, types.POINTER.position("address_space"))
+_OPAQUE_SPACE = cython.declare(Py_ssize_t, types.OPAQUE_POINTER.position("address_space"))
+_LENGTH = cython.declare(Py_ssize_t, types.VECTOR.position("length"))
+_ELEMENT = cython.declare(Py_ssize_t, types.VECTOR.position("element"))
+_SCALABLE = cython.declare(Py_ssize_t, types.VECTOR.position("is_scalable"))
+_MEMBERS = cython.declare(Py_ssize_t, types.STRUCT_ANON.position("members"))
+_RESULT = cython.declare(Py_ssize_t, types.FUNCTION.position("result"))
+_OLD_RESULT = cython.declare(Py_ssize_t, types.FUNCTION_OLD.position("result"))
+_MAX_PARAMETERS = cython.declare(Py_ssize_t, limits.MAX_PARAMETERS)
+
+
+class TypeTable:
+    """Types that a module implies but does not store get ids too, and are written once kept."""
+
+    def __init__(self, entries: Entries, prefers_opaque_pointers: bool) -> None:
+        index: Py_ssize_t
+        self.entries = entries
+        self.rows = Vector()
+        self.opaque_pointers = prefers_opaque_pointers
+        for index in range(entries.size):
+            code: ulonglong = entries.codes.data[index]
+            if entries.is_record(index) and code not in (_NUMENTRY, _STRUCT_NAME):
+                self.rows.append(index)
+                if code in (_POINTER, _OPAQUE_POINTER):
+                    self.opaque_pointers = code == _OPAQUE_POINTER
+        self.stored_count = self.kept_count = self.rows.size
+        self.ids: dict[int, dict[tuple[int, ...], int]] = {}
+        self.derived: dict[tuple[int, int, int, int], int] = {}
+        self.parsed: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return self.rows.size
+
+    def code(self, type_id: ulonglong) -> int:
+        if type_id >= cython.cast(ulonglong, self.rows.size):
+            raise BitcodeError(f"type {type_id} is used but not defined")
+        code: ulonglong = self.entries.codes.data[self.rows.data[type_id]]
+        return code
+
+    def layout(self, type_id: int) -> Layout | None:
+        """`None` for a kind of type that bcpy does not know."""
+        return types.LAYOUTS.get(self.code(type_id))
+
+    def fields(self, type_id: int) -> Any:
+        """The type's record, by the field names of `bcpy_schemas.types`."""
+        if type_id not in self.parsed:
+            layout = self.layout(type_id) or types.OPAQUE
+            self.parsed[type_id] = parse(layout, self.entries, self.rows[type_id])
+        return self.parsed[type_id]
+
+    def name(self, type_id: int) -> bytes:
+        """Empty unless the type is a named struct or a target's own."""
+        self.code(type_id)
+        before = self.rows[type_id] - 1
+        entries = self.entries
+        if before < 0 or not entries.is_record(before) or entries.codes[before] != _STRUCT_NAME:
+            return b""
+        name: bytes = parse(types.STRUCT_NAME, entries, before).name
+        return name
+
+    def is_void(self, type_id: ulonglong) -> bool:
+        return self.code(type_id) == _VOID
+
+    def is_vector(self, type_id: ulonglong) -> bool:
+        return self.code(type_id) == _VECTOR
+
+    def scalar(self, type_id: ulonglong) -> int:
+        """A vector's element, or any other type itself."""
+        return self.member(type_id, 0) if self.is_vector(type_id) else type_id
+
+    def member(self, type_id: ulonglong, index: ulonglong) -> int:
+        code: ulonglong = self.code(type_id)
+        if code in (_ARRAY, _VECTOR):
+            return self._type_at(type_id, _ELEMENT)
+        if code in (_STRUCT_ANON, _STRUCT_NAMED) and index <= 0xFFFFFFFF:
+            return self._type_at(type_id, _MEMBERS + index)
+        raise BitcodeError(f"type {type_id} has no member {index}")
+
+    def pointee(self, type_id: ulonglong) -> int:
+        if self.code(type_id) != _POINTER:
+            raise BitcodeError(f"type {type_id} is not a typed pointer")
+        return self._type_at(type_id, _POINTEE)
+
+    def address_space(self, type_id: ulonglong) -> int:
+        """Of a pointer, or of a vector of pointers."""
+        type_id = self.scalar(type_id)
+        code: ulonglong = self.code(type_id)
+        if code not in (_POINTER, _OPAQUE_POINTER):
+            raise BitcodeError(f"type {type_id} is not a pointer")
+        return self._optional(type_id, _POINTER_SPACE if code == _POINTER else _OPAQUE_SPACE)
+
+    def result(self, type_id: ulonglong) -> int:
+        """What a function type returns."""
+        return self._type_at(type_id, self._result_position(type_id))
+
+    def parameter_count(self, type_id: ulonglong) -> int:
+        count: Py_ssize_t = -1 - self._result_position(type_id)
+        count += self.entries.count(self.rows.data[type_id])
+        if not 0 <= count <= _MAX_PARAMETERS:
+            raise BitcodeError(f"type {type_id} has no result, or more parameters than the limit")
+        return count
+
+    def parameter(self, type_id: ulonglong, index: Py_ssize_t) -> int:
+        return self._type_at(type_id, self._result_position(type_id) + 1 + index)
+
+    def parameters(self, type_id: ulonglong) -> list[int]:
+        index: Py_ssize_t
+        return [self.parameter(type_id, index) for index in range(self.parameter_count(type_id))]
+
+    def integer(self, width: ulonglong) -> int:
+        return self._derive(_INTEGER, width, 0, 0)
+
+    def pointer_to(self, pointee: ulonglong, address_space: ulonglong) -> int:
+        if self.opaque_pointers:
+            return self._derive(_OPAQUE_POINTER, 0, address_space, 0)
+        return self._derive(_POINTER, pointee, address_space, 0)
+
+    def shaped_like(self, shape: ulonglong, element: ulonglong) -> int:
+        """A vector of `element` as long as `shape`, or `element` if that is no vector."""
+        if not self.is_vector(shape):
+            return element
+        length: ulonglong = self._optional(shape, _LENGTH)
+        return self._derive(_VECTOR, length, element, self._optional(shape, _SCALABLE))
+
+    def pair(self, first: ulonglong, second: ulonglong) -> int:
+        return self._derive(_STRUCT_ANON, first, second, 0)
+
+    def intern(self, layout: Layout, **fields: object) -> int:
+        """The id of an unnamed type, which is added if the table lacks it."""
+        code, operands = layout.code, layout.build(fields)
+        if code not in self.ids:
+            rows = [(i, self.rows[i]) for i in range(self.rows.size) if self.code(i) == code]
+            self.ids[code] = {
+                _key(code, self.entries.operands_of(row)): type_id for type_id, row in rows[::-1]
+            }
+        type_id = self.ids[code].setdefault(_key(code, operands), self.rows.size)
+        return self.append(layout, operands) if type_id == self.rows.size else type_id
+
+    def append(self, layout: Layout, operands: list[int], name: bytes = b"") -> int:
+        """Adds a type without looking for an equal one."""
+        if name:
+            self._append_record(_STRUCT_NAME, types.STRUCT_NAME.build({"name": name}))
+        self.rows.append(self.entries.size)
+        self._append_record(layout.code, operands)
+        return self.rows.size - 1
+
+    def keep(self, type_id: int) -> None:
+        """Has an added type written, along with those that were added before it."""
+        self.kept_count = max(self.kept_count, type_id + 1)
+
+    def write(self, writer: BitWriter) -> None:
+        entries = self.entries
+        for index in entries.records(_NUMENTRY):
+            entries.set_operand(index, types.NUMENTRY.position("count"), self.kept_count)
+        writer.enter(entries.block_id, entries.width, entries.inherited)
+        writer.copy(entries, 0, self.rows[self.kept_count - 1] + 1)
+        writer.leave()
+
+    def _append_record(self, code: int, operands: list[int]) -> None:
+        entries = self.entries
+        for operand in operands:
+            entries.operands.append(operand)
+        entries.close(UNABBREVIATED, code, entries.offsets[entries.size], True)
+
+    def _derive(
+        self, code: ulonglong, first: ulonglong, second: ulonglong, third: ulonglong
+    ) -> int:
+        """`intern` for the hot loop, which meets the same few types again and again."""
+        key = (code, first, second, third)
+        found = self.derived.get(key)
+        if found is None:
+            found = self.derived[key] = self.intern(
+                types.LAYOUTS[code],
+                **dict.fromkeys(("width", "pointee", "length"), first),
+                **dict.fromkeys(("address_space", "element"), second),
+                is_scalable=third or None,
+                is_packed=0,
+                members=[first, second],
+            )
+        return found
+
+    def _result_position(self, type_id: ulonglong) -> int:
+        code: ulonglong = self.code(type_id)
+        if code not in (_FUNCTION, _FUNCTION_OLD):
+            raise BitcodeError(f"type {type_id} is not a function type")
+        return _RESULT if code == _FUNCTION else _OLD_RESULT
+
+    def _type_at(self, type_id: ulonglong, position: Py_ssize_t) -> int:
+        found: ulonglong = self.entries.operand(self.rows.data[type_id], position)
+        self.code(found)
+        return found
+
+    def _optional(self, type_id: ulonglong, position: Py_ssize_t) -> int:
+        row: Py_ssize_t = self.rows.data[type_id]
+        return self.entries.operand(row, position) if position < self.entries.count(row) else 0
+
+
+def _key(code: int, operands: list[int]) -> tuple[int, ...]:
+    """An address space or a scalable flag of zero may be stored or left out."""
+    optional = _POINTER_SPACE if code == _POINTER else _SCALABLE if code == _VECTOR else -1
+    if len(operands) == optional + 1 and operands and operands[optional] == 0:
+        return tuple(operands[:optional])
+    return tuple(operands)

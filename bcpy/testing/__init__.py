@@ -1,0 +1,1 @@
+"""Builds modules for tests and fixtures, by hand or with Hypothesis."""

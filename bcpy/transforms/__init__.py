@@ -1,0 +1,1 @@
+"""Selectors, attribute edits, passes and the reducer."""
