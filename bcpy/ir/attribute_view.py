@@ -29,7 +29,8 @@ class AttributeView(MutableSet[str]):
     @property
     def stored(self) -> AttributeSet:
         """The attributes as objects."""
-        return self._owner.attribute_list.get(self._slot)
+        attributes: AttributeSet = self._owner.attribute_list.get(self._slot)
+        return attributes
 
     def __iter__(self) -> Iterator[str]:
         return map(str, self.stored)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import cython  # noqa: F401
 
-from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.entries import Entries, RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import BitcodeError, RefusedError
@@ -129,11 +129,13 @@ class Bodies:
         from bcpy.ir.body_writer import write_body
 
         writer = BitWriter(2048)
-        writer.enter(BlockId.MODULE, self.module.block.width, [])
+        width = self.module.block.width
+        writer.enter(BlockId.MODULE, width, [])
+        start = 4 * writer.size
         write_body(writer, body)
         writer.leave()
-        reader = BitReader(writer.finish())
-        return reader.read(reader.read_top_level(0), {})
+        data = writer.finish()
+        return BitReader(data).read(RawBlock(BlockId.MODULE, width, start, len(data)), {})
 
     @cached_property
     def _constants(self) -> Survey:

@@ -24,8 +24,8 @@ from bcpy_schemas.layout import Layout
 _ABSENT = cython.declare(ulonglong, ABSENT)
 _NO_TYPE = cython.declare(Py_ssize_t, NO_TYPE)
 _ROLES = cython.declare(Vector, scanning.ROLES)
-_LAYOUTS = cython.declare(dict, instructions.LAYOUTS)
-_CONSTANT_LAYOUTS = cython.declare(dict, constants.LAYOUTS)
+_LAYOUTS = cython.declare(dict[int, Any], instructions.LAYOUTS)
+_CONSTANT_LAYOUTS = cython.declare(dict[int, Any], constants.LAYOUTS)
 _IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
 _IS_TERMINATOR = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_terminator"))
 _IS_CALL = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_call"))
@@ -49,8 +49,8 @@ class OpaqueBodyError(Exception):
     """The body holds something that might refer to values in a way that bcpy cannot follow."""
 
 
-@cython.cclass
 @cython.final
+@cython.cclass
 class BodyReader:
     scanner: Scanner
     module_values: list[Any]
@@ -131,7 +131,7 @@ class BodyReader:
         calls: Py_ssize_t = 0
         last: Instruction | None = None
         location: Operation | None = None
-        bundles = None
+        bundles: Any = None
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
             if not entries.is_record(index) or code == _DECLAREBLOCKS:

@@ -21,8 +21,8 @@ def tidy(body: Any) -> None:
     _Tidier(body).run()
 
 
-@cython.cclass
 @cython.final
+@cython.cclass
 class _Tidier:
     """A local value is in the body if its `mark` is this object."""
 

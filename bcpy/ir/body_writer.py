@@ -32,8 +32,8 @@ def write_body(writer: BitWriter, body: Any) -> None:
     _BodyWriter(writer, body).run()
 
 
-@cython.cclass
 @cython.final
+@cython.cclass
 class _BodyWriter:
     writer: BitWriter
     body: Any
@@ -149,7 +149,7 @@ class _BodyWriter:
             record = entry
             operands = record.operands
             if places is not None and operands and isinstance(operands[0], Instruction):
-                operands = [places[operands[0]], *operands[0].attachments]
+                operands = [places[operands[0]], *(operands[0].attachments or ())]
             out: Vector = self.operands
             out.size = 0
             for operand in operands:

@@ -103,7 +103,8 @@ class ModuleWriter:
             self.actions |= {groups[0]: write_groups, lists[0]: write_lists}
             return
         self.actions |= dict.fromkeys(groups + lists, _skip)
-        place = lists[0] if lists and not attributes.adds_types else max([after_types, *lists])
+        place = lists[0] if lists else after_types
+        place = max(place, after_types) if attributes.adds_types else place
         self.insertions[place] = [write_groups, write_lists]
 
     def _plan_symbols(self) -> None:

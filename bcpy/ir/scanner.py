@@ -14,6 +14,7 @@ from bcpy.bitstream.vector import Vector
 from bcpy.errors import BitcodeError
 from bcpy.ir.labeller import ABSENT, Labelled, Labeller, Program
 from bcpy.ir.symbols import Function, GlobalValue
+from bcpy.ir.types import TypeTable
 from bcpy_schemas import constants, instructions, plan, types
 from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId
 from bcpy_schemas.fields import Role
@@ -89,7 +90,7 @@ class Scanner:
     def __init__(self, module: Any) -> None:
         symbol: GlobalValue
         self.module = module
-        self.types = module.types
+        self.types: TypeTable = module.types
         self.labeller = Labeller(module.types, module.version >= RELATIVE_VALUES_VERSION)
         self.value_types = self.labeller.value_types
         self.rows = Vector()

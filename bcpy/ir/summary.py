@@ -81,7 +81,7 @@ def _update_flags(
 
 def _flags(attribute_list: AttributeList) -> int:
     attributes = attribute_list.get()
-    flags = sum(flag for name, flag in _FLAG_KINDS.items() if find(attributes, name))
+    flags: int = sum(flag for name, flag in _FLAG_KINDS.items() if find(attributes, name))
     if not may_write_memory(attributes):
         flags |= FunctionFlag.READ_ONLY if may_read_memory(attributes) else FunctionFlag.READ_NONE
     if find(attribute_list.get(RETURN_SLOT), "noalias"):

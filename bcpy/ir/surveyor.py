@@ -23,7 +23,7 @@ CONVERGENCE_BUNDLE = "convergencectrl"
 
 _ABSENT = cython.declare(ulonglong, ABSENT)
 _ROLES = cython.declare(Vector, scanning.ROLES)
-_LAYOUTS = cython.declare(dict, instructions.LAYOUTS)
+_LAYOUTS = cython.declare(dict[int, Any], instructions.LAYOUTS)
 _IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
 _IS_CALL = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_call"))
 _IS_PURE = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_pure"))
@@ -47,8 +47,8 @@ _ASM_CODES = frozenset(layout.code for layout in constants.INLINE_ASSEMBLY)
 _MAX_INDIRECTIONS = 16  # aliases and casts can form a cycle
 
 
-@cython.cclass
 @cython.final
+@cython.cclass
 class Surveyor:
     scanner: Scanner
     symbols: list[Any]

@@ -17,7 +17,7 @@ NO_TYPE = -1
 """The type of what gives no value."""
 
 _UNABBREVIATED = cython.declare(cython.ulonglong, UNABBREVIATED)
-_LABELS = cython.declare(list, plan.LABELS)
+_LABELS = cython.declare(list[Any], plan.LABELS)
 
 
 class Value:
