@@ -1,0 +1,57 @@
+"""One input and one output, either of which may be `-`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bcpy.atomic import Data, write_atomically
+from bcpy.cli.output import naming
+from bcpy.errors import BitcodeError, RefusedError, UsageError
+from bcpy.file import File, load
+
+STANDARD_STREAM = "-"
+
+
+def check_standard_input() -> None:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise UsageError("- reads standard input, but nothing is piped into it")
+
+
+def read_bytes(path: str) -> bytes:
+    if path == STANDARD_STREAM:
+        check_standard_input()
+        return sys.stdin.buffer.read()
+    with open(path, "rb") as stream:
+        return stream.read()
+
+
+@contextmanager
+def opened(path: str) -> Iterator[File]:
+    """Loads a file that holds bitcode. Errors inside the `with` block get the file's name."""
+    with naming(path):
+        file = load(read_bytes(path) if path == STANDARD_STREAM else path)
+        if not file.container.may_hold_bitcode:
+            raise BitcodeError(f"this {file.container.kind} holds no bitcode")
+        yield file
+        if not file.container.is_complete:
+            raise RefusedError(file.container.refusal)
+
+
+def check_binary_output(path: str, *, as_json: bool = False) -> None:
+    """Call this before the work, so that wrong usage costs no time."""
+    if path != STANDARD_STREAM:
+        return
+    if as_json:
+        raise UsageError("-o - and --json both need standard output; give -o a file")
+    if sys.stdout.isatty():
+        raise UsageError("bitcode is not written to a terminal; redirect it, or give -o a file")
+
+
+def write_binary(path: str, data: Data) -> None:
+    """Atomically, and durably if it replaces a file."""
+    check_binary_output(path)
+    if path == STANDARD_STREAM:
+        sys.stdout.buffer.write(data)
+    else:
+        write_atomically(path, data, durable=os.path.exists(path))
