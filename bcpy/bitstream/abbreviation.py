@@ -14,7 +14,8 @@ class Abbreviation:
     """A list of (encoding, value): a literal's value, a width, or 0. The first gives the code.
 
     `steps` is the same list for the hot loops, flattened, with no entry for the array or blob
-    itself: `scalars` single operands, then the array's element.
+    itself: `scalars` single operands, then the array's element. One with a misplaced array or blob
+    has no scalars: it may be defined, as Zig does, but no record can use it.
     """
 
     def __init__(self, operands: Iterable[tuple[int, int]]) -> None:
@@ -26,10 +27,12 @@ class Abbreviation:
         if not count:
             raise ValueError("an abbreviation has no operands")
         self.steps = Vector()
-        for encoding, value in self.operands[: self.scalars]:
-            _add_step(self.steps, encoding, value)
-        if self.has_array:
-            _add_step(self.steps, *self.operands[count - 1])
+        elements = self.operands[count - 1 :] if self.has_array else ()
+        for encoding, value in self.operands[: self.scalars] + elements:
+            if encoding in (_ARRAY, _BLOB):
+                self.scalars = 0
+            else:
+                _add_step(self.steps, encoding, value)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Abbreviation) and self.operands == other.operands
@@ -51,7 +54,7 @@ def _add_step(steps: Vector, encoding: int, value: int) -> None:
         if value == 0:
             encoding = _LITERAL  # no bits are stored, and the operand reads as zero
     elif encoding != _LITERAL and encoding != _CHAR6:
-        raise ValueError("an abbreviation has a misplaced array or blob, or an unknown encoding")
+        raise ValueError("an abbreviation has an unknown encoding")
     steps.append(encoding)
     steps.append(value)
 

@@ -118,6 +118,8 @@ class BitReader:
         operands: Vector = entries.operands
         index: Py_ssize_t
         count: Py_ssize_t
+        if abbreviation.scalars == 0:
+            self._fail("a record's abbreviation has a misplaced array or blob")
         code: ulonglong = self._scalar(steps.data[0], steps.data[1])
         operands.reserve(abbreviation.scalars)
         for index in range(1, abbreviation.scalars):

@@ -282,7 +282,7 @@ def _fits(
     steps: Vector = abbreviation.steps
     index: Py_ssize_t
     extra: Py_ssize_t = stop - start - (abbreviation.scalars - 1)
-    if extra < 0 or (extra > 0 and not abbreviation.has_array):
+    if abbreviation.scalars == 0 or extra < 0 or (extra > 0 and not abbreviation.has_array):
         return False
     if has_blob != abbreviation.has_blob or not _scalar_fits(steps.data[0], steps.data[1], code):
         return False

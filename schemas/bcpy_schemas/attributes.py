@@ -10,7 +10,6 @@ from construct import Container, Struct
 from bcpy_schemas.attribute_kinds import Form
 from bcpy_schemas.fields import (
     Field,
-    LayoutError,
     Number,
     Rest,
     Role,
@@ -23,9 +22,6 @@ from bcpy_schemas.layout import Layout
 
 WORD_BITS = 64
 _COUNT_BITS = 32
-_HIGHEST_ASCII = 0x7F
-_BYTE_MASK = 0xFF
-_SIGN_EXTENSION = (1 << WORD_BITS) - 1 - _BYTE_MASK
 
 
 class Tagged(Field):
@@ -45,38 +41,6 @@ class Tagged(Field):
 
     def _build(self, obj: Any, stream: Any, context: Any, path: str) -> Any:
         build_field(self.cases.get(obj["form"], self.default), obj, stream, context, path)
-        return obj
-
-
-class SignExtended(bytes):
-    """Text that LLVM wrote where `char` is signed: each byte from 0x80 up fills a whole word."""
-
-    def operands(self) -> list[int]:
-        return [byte | _SIGN_EXTENSION if byte > _HIGHEST_ASCII else byte for byte in self]
-
-
-class String(Text):
-    """Bytes up to a zero, which may be `SignExtended`."""
-
-    def __init__(self) -> None:
-        super().__init__(terminated=True)
-
-    def _parse(self, stream: Any, context: Any, path: str) -> bytes:
-        start = stream.position
-        try:
-            return super()._parse(stream, context, path)
-        except LayoutError:
-            stored = stream.operands[start : stream.position]
-            text = SignExtended(operand & _BYTE_MASK for operand in stored[:-1])
-            if [*text.operands(), 0] != stored:
-                raise
-            return text
-
-    def _build(self, obj: Any, stream: Any, context: Any, path: str) -> Any:
-        start = len(stream.operands)
-        super()._build(obj, stream, context, path)
-        if isinstance(obj, SignExtended) and not obj.isascii():
-            stream.operands[start:-1] = obj.operands()
         return obj
 
 
@@ -115,7 +79,7 @@ class BoundsList(Bounds):
 
 _FORM = "form" / Number
 _KIND = "kind" / Number
-_KEY = "key" / String()
+_KEY = "key" / Text(terminated=True)
 _WIDTH = "width" / Number
 
 Attribute = Tagged(
@@ -123,7 +87,7 @@ Attribute = Tagged(
         Form.ENUM: Struct(_FORM, _KIND),
         Form.INTEGER: Struct(_FORM, _KIND, "value" / Number),
         Form.STRING: Struct(_FORM, _KEY),
-        Form.STRING_WITH_VALUE: Struct(_FORM, _KEY, "value" / String()),
+        Form.STRING_WITH_VALUE: Struct(_FORM, _KEY, "value" / Text(terminated=True)),
         Form.TYPE_UNSET: Struct(_FORM, _KIND),
         Form.TYPE: Struct(_FORM, _KIND, "type" / TypeId),
         Form.RANGE: Struct(_FORM, _KIND, _WIDTH, "range" / Bounds()),
