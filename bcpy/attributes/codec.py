@@ -27,7 +27,7 @@ from bcpy_schemas.attributes import (
     PACKED_FLAGS,
     PACKED_STACK_ALIGN_SHIFT,
     WORD_BITS,
-    SignExtended,
+    sign_extended,
 )
 
 _HEADER = GROUP.position("slot") + 1
@@ -143,8 +143,8 @@ def _to_fields(attribute: Attribute) -> dict[str, object]:
     fields: dict[str, object] = {"form": int(attribute.form), "kind": attribute.code}
     if attribute.is_string:
         return fields | {
-            "key": SignExtended(encode(attribute.name)),
-            "value": SignExtended(encode(value)),
+            "key": sign_extended(encode(attribute.name)),
+            "value": sign_extended(encode(value)),
         }
     if not isinstance(value, Ranges):
         return fields | {"value": value, "type": value, "operands": value}

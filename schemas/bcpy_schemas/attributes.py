@@ -17,6 +17,7 @@ from bcpy_schemas.fields import (
     TypeId,
     build_field,
     parse_field,
+    to_text,
 )
 from bcpy_schemas.layout import Layout
 
@@ -149,3 +150,9 @@ PACKED_FLAGS = {
     "cold": 51,
 }
 """The bit of each kind in a packed entry."""
+
+
+def sign_extended(text: bytes) -> bytes:
+    """Text as LLVM writes it where `char` is signed: each byte from 0x80 up fills a whole word."""
+    high_bits = (1 << WORD_BITS) - 0x100
+    return to_text([byte | high_bits if byte >= 0x80 else byte for byte in text])
