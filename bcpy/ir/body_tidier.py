@@ -84,14 +84,17 @@ class _Tidier:
             return True
         if not isinstance(value, Constant):
             return False
-        value.mark = self
-        pending = [(value, iter(value.operands))]
+        constant: Constant = value
+        constant.mark = self
+        pending = [(constant, iter(constant.operands))]
         while pending:
             for operand in pending[-1][1]:
-                if isinstance(operand, Constant) and operand.is_local and operand.mark is not self:
-                    operand.mark = self
-                    pending.append((operand, iter(operand.operands)))
-                    break
+                if isinstance(operand, Constant):
+                    constant = operand
+                    if constant.is_local and constant.mark is not self:
+                        constant.mark = self
+                        pending.append((constant, iter(constant.operands)))
+                        break
             else:
                 self.reached.append(pending.pop()[0])
         return True

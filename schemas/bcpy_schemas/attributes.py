@@ -10,6 +10,7 @@ from construct import Container, Struct
 from bcpy_schemas.attribute_kinds import Form
 from bcpy_schemas.fields import (
     Field,
+    LayoutError,
     Number,
     Rest,
     Role,
