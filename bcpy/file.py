@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from bcpy.containers.locate import locate
 from bcpy.errors import BitcodeError, Error
+from bcpy.ir.changes import is_changed
 from bcpy.ir.module import Module
 from bcpy.ir.stream import BitcodeStream
 from bcpy.text import printable
@@ -31,24 +32,28 @@ class File:
     def __repr__(self) -> str:
         return f"<File {self.path or ''}: {self.container.kind}, {len(self.modules)} modules>"
 
-    def to_bytes(self, *, reencode: bool = False) -> bytes:
+    def to_bytes(self, *, reencode: bool = False, validate: bool = True) -> bytes:
         """With no edit, exactly the bytes that were loaded.
 
-        `reencode` takes every block through the schemas instead of copying it.
+        `reencode` takes every block through the schemas instead of copying it. Edits that would make
+        a module invalid raise `RefusedError`, unless `validate` is false.
         """
-        return bytes(self.encode(reencode=reencode))
+        return bytes(self.encode(reencode=reencode, validate=validate))
 
-    def save(self, path: Path, *, reencode: bool = False) -> None:
+    def save(self, path: Path, *, reencode: bool = False, validate: bool = True) -> None:
         """Writes atomically: after a failure the old file at `path` is still whole."""
         from bcpy.atomic import write_atomically
 
-        write_atomically(path, self.encode(reencode=reencode), durable=os.path.exists(path))
+        data = self.encode(reencode=reencode, validate=validate)
+        write_atomically(path, data, durable=os.path.exists(path))
 
-    def encode(self, *, reencode: bool = False) -> bytes | bytearray:
+    def encode(self, *, reencode: bool = False, validate: bool = True) -> bytes | bytearray:
         """`to_bytes` without its last copy. With no edit it returns `data` itself."""
         replacements = {}
         for index, stream in enumerate(self.streams):
             with _naming(stream.name):
+                if validate:
+                    _refuse_invalid_edits(stream)
                 data = stream.encode()
                 if reencode:
                     from bcpy.ir.reencode import reencode as reencoded
@@ -73,6 +78,13 @@ def load(source: Path | bytes | bytearray | memoryview, *, llvm: float | None = 
         for module in file.modules:
             module.reader_release = llvm
     return file
+
+
+def _refuse_invalid_edits(stream: BitcodeStream) -> None:
+    for module in filter(is_changed, stream.modules):
+        from bcpy.analysis.guard import refuse_new_faults
+
+        refuse_new_faults(module)
 
 
 @contextmanager
