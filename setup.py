@@ -14,7 +14,7 @@ hot = [
     if re.search(r"^(import|from) cython\b", path.read_text(encoding="utf-8"), re.MULTILINE)
     or path.with_suffix(".pxd").exists()
 ]
-flags = [] if os.name == "nt" else ["-O2", "-g0"]
+flags = [] if os.name == "nt" else ["-O3", "-g0"]
 extensions = cythonize(
     [
         Extension(".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=flags)

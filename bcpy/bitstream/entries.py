@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """One block's contents in flat arrays: the form that hot loops read and patch."""
 
 from __future__ import annotations

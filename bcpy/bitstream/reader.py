@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """Decodes one block at a time into flat arrays, skipping over its sub-blocks."""
 
 from __future__ import annotations
@@ -39,13 +40,14 @@ class BitReader:
         self.data = memoryview(data)
         self.origin = origin
         self.words: Any = self.data[: len(self.data) & ~3].cast("I")
-        self.position = 0
-        self.end = 0
+        self.end_word = 0
+        self._seek(0)
 
     def read(self, block: RawBlock, info: BlockInfo) -> Entries:
         entries: Entries = Entries()
         entries.block_id, entries.width = block.id, block.width
-        self.position, self.end = 8 * block.start, 8 * block.end
+        self._seek(block.start >> 2)
+        self.end_word = block.end >> 2
         self._decode(entries, info)
         return entries
 
@@ -55,20 +57,22 @@ class BitReader:
         """Decodes a sub-block. A loop over many passes `into`, to reuse its arrays."""
         entries: Entries = Entries() if into is None else into
         entries.block_id, entries.width = parent.codes.data[index], parent.operand(index, 0)
-        self.position, self.end = 8 * parent.operand(index, 1), 8 * parent.operand(index, 2)
+        self._seek(parent.operand(index, 1) >> 2)
+        self.end_word = parent.operand(index, 2) >> 2
         self._decode(entries, info)
         return entries
 
     def read_top_level(self, start: Py_ssize_t) -> RawBlock | None:
         """The block whose header is at byte `start`, or `None` if something else is there."""
-        self.position, self.end = 8 * start, 32 * len(self.words)
+        self._seek(start >> 2)
+        self.end_word = len(self.words)
         if self._fixed(bitstream.TOP_LEVEL_WIDTH) != _ENTER_BLOCK:
             return None
         extent = Vector()
         return RawBlock(self._skip_block(extent), *extent)
 
     def _decode(self, entries: Entries, info: BlockInfo) -> int:
-        start: Py_ssize_t = self.position
+        start: Py_ssize_t = self._position()
         kind: ulonglong
         code: ulonglong
         choice: Py_ssize_t
@@ -86,7 +90,7 @@ class BitReader:
                     code = self._abbreviated(entries.defined[choice - len(inherited)], entries)
                 else:
                     return self._fail(f"abbreviation {kind} is used but not defined")
-                allowed: Py_ssize_t = _OPERANDS_PER_BIT * (self.position - start)
+                allowed: Py_ssize_t = _OPERANDS_PER_BIT * (self._position() - start)
                 if entries.operands.size > allowed + _OPERAND_ALLOWANCE:
                     return self._fail("a block decodes to more operands than the limit")
             elif kind == _UNABBREVIATED:
@@ -98,8 +102,8 @@ class BitReader:
             else:
                 code = len(entries.defined)
                 entries.defined.append(self._definition())
-            entries.close(kind, code, self.position, False)
-        if self.end - self.position >= 32:
+            entries.close(kind, code, self._position(), False)
+        if self._left() >= 32:
             return self._fail("a block ends before its stated length")
         return 0
 
@@ -107,7 +111,8 @@ class BitReader:
         code: ulonglong = self._vbr(_OPERAND_VBR)
         count: Py_ssize_t = self._count(_OPERAND_VBR)
         index: Py_ssize_t
-        operands.reserve(count)
+        if operands.size + count > operands.capacity:
+            operands.reserve(count)
         for index in range(operands.size, operands.size + count):
             operands.data[index] = self._vbr(_OPERAND_VBR)
         operands.size += count
@@ -121,7 +126,8 @@ class BitReader:
         if abbreviation.scalars == 0:
             self._fail("a record's abbreviation has a misplaced array or blob")
         code: ulonglong = self._scalar(steps.data[0], steps.data[1])
-        operands.reserve(abbreviation.scalars)
+        if operands.size + abbreviation.scalars > operands.capacity:
+            operands.reserve(abbreviation.scalars)
         for index in range(1, abbreviation.scalars):
             operands.data[operands.size] = self._scalar(
                 steps.data[2 * index], steps.data[2 * index + 1]
@@ -137,27 +143,27 @@ class BitReader:
             operands.size += count
         elif abbreviation.has_blob:
             count = self._count(8)
-            start: Py_ssize_t = ((self.position + 31) >> 5) * 4
-            if 8 * (start + count) > self.end:
+            start: Py_ssize_t = 4 * self.next_word
+            if start + count > 4 * self.end_word:
                 self._fail("a blob runs past the end of its block")
             entries.blobs[entries.size] = self.data[start : start + count]
-            self.position = 8 * ((start + count + 3) & ~3)
+            self._seek((start + count + 3) >> 2)
         return code
 
     def _skip_block(self, operands: Vector) -> int:
         block_id: ulonglong = self._vbr(_BLOCK_ID_VBR)
         width: ulonglong = self._vbr(_BLOCK_WIDTH_VBR)
-        self.position = (self.position + 31) & ~31
+        self._seek(self.next_word)
         length: Py_ssize_t = self._fixed(32)
         if not 0 < width <= _MAX_WIDTH:
             self._fail(f"block {block_id} has abbreviation ids {width} bits wide")
-        if 32 * length > self.end - self.position:
-            missing = 4 * length - ((self.end - self.position) >> 3)
+        if length > self.end_word - self.next_word:
+            missing = 4 * (length - self.end_word + self.next_word)
             self._fail(f"cut or damaged: block {block_id} lacks its last {missing} bytes")
         operands.append(width)
-        operands.append(self.position >> 3)
-        self.position += 32 * length
-        operands.append(self.position >> 3)
+        operands.append(4 * self.next_word)
+        self._seek(self.next_word + length)
+        operands.append(4 * self.next_word)
         return block_id
 
     def _definition(self) -> Abbreviation:
@@ -174,12 +180,12 @@ class BitReader:
         try:
             return Abbreviation(operands)
         except ValueError as error:
-            raise BitcodeError(str(error), self.origin + self.position) from None
+            raise BitcodeError(str(error), self.origin + self._position()) from None
 
     def _count(self, bits_each: cython.int) -> int:
         """A count of things, checked before anything is allocated for them."""
         count: ulonglong = self._vbr(_OPERAND_VBR)
-        left: ulonglong = self.end - self.position
+        left: ulonglong = self._left()
         if count > left or count * bits_each > left:
             self._fail(f"a count of {count} exceeds the bits left in its block")
         return count
@@ -209,19 +215,37 @@ class BitReader:
         return value
 
     def _fixed(self, width: cython.int) -> int:
-        position: Py_ssize_t = self.position
-        if position + width > self.end:
-            self._fail("cut or damaged: a record runs past the end of its block")
-        self.position = position + width
-        bits: ulonglong = self.words[position >> 5]
-        if (position & 31) + width > 32:
-            high: ulonglong = self.words[(position >> 5) + 1]
-            bits |= high << 32
+        if self.bit_count < width:
+            self._refill()
         one: ulonglong = 1
-        return (bits >> (position & 31)) & ((one << width) - 1)
+        value: ulonglong = self.bits & ((one << width) - 1)
+        self.bits >>= width
+        self.bit_count -= width
+        return value
+
+    def _refill(self) -> int:
+        """Blocks end on a word, so this is the one place where reading can overrun."""
+        if self.next_word >= self.end_word:
+            self._fail("cut or damaged: a record runs past the end of its block")
+        word: ulonglong = self.words[self.next_word]
+        self.bits |= word << self.bit_count
+        self.bit_count += 32
+        self.next_word += 1
+        return 0
+
+    def _seek(self, word: Py_ssize_t) -> int:
+        self.next_word = word
+        self.bits = self.bit_count = 0
+        return 0
+
+    def _position(self) -> int:
+        return 32 * self.next_word - self.bit_count
+
+    def _left(self) -> int:
+        return 32 * self.end_word - self._position()
 
     def _fail(self, cause: str) -> int:
-        raise BitcodeError(cause, self.origin + self.position)
+        raise BitcodeError(cause, self.origin + self._position())
 
 
 def block_info(entries: Entries) -> BlockInfo:

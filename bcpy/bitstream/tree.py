@@ -93,7 +93,7 @@ def encode(tree: Tree) -> bytes:
     info: BlockInfo = {}
     for block in tree.blocks:
         write_block(writer, block, info)
-    return bytes(writer.finish(tree.trailer))
+    return writer.finish(tree.trailer)
 
 
 def walk(data: bytes | bytearray | memoryview, origin: int = 0) -> Iterator[tuple[int, Entries]]:

@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """A growable array of 64-bit numbers that compiled loops read without making objects."""
 
 from __future__ import annotations

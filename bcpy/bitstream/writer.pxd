@@ -14,7 +14,9 @@ cdef class BitWriter:
     cdef bytearray buffer
     cdef unsigned int[::1] words
     cdef Py_ssize_t capacity
-    cdef readonly Py_ssize_t size
+    cdef Py_ssize_t filled
+    cdef Py_ssize_t borrowed_words
+    cdef list borrowed
     cdef unsigned long long pending
     cdef int pending_bits
     cdef int width
@@ -26,11 +28,13 @@ cdef class BitWriter:
     cdef Py_ssize_t watched_depth
     cdef Vector watched
 
+    cdef inline Py_ssize_t _size(self) noexcept
     cdef int _reserve(self, Py_ssize_t extra) except -1
     cdef inline int _fixed(self, unsigned long long value, int width) except -1
     cdef inline int _vbr(self, unsigned long long value, int width) except -1
     cdef inline int _scalar(self, unsigned long long encoding, unsigned long long width,
                             unsigned long long value) except -1
+    cdef inline bint _is_watched(self, unsigned long long block_id) except -1
     cdef int _align(self) except -1
     cdef int _header(self, unsigned long long block_id, int width, Py_ssize_t length) except -1
     cdef int _copy_words(self, BitReader source, Py_ssize_t start, Py_ssize_t stop) except -1

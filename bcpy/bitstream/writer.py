@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """Encodes blocks and records, and copies the bits of those that did not change."""
 
 from __future__ import annotations
@@ -26,6 +27,9 @@ _BLOCK_WIDTH_VBR = cython.declare(cython.int, bitstream.BLOCK_WIDTH_VBR)
 _LITERAL = cython.declare(ulonglong, int(Encoding.LITERAL))
 _FIXED = cython.declare(ulonglong, int(Encoding.FIXED))
 _VBR = cython.declare(ulonglong, int(Encoding.VBR))
+_WORD_MASK = cython.declare(ulonglong, 0xFFFFFFFF)
+_SHORTEST_BULK = cython.declare(Py_ssize_t, 1024)  # bits; a shorter run is quicker word by word
+_SHORTEST_BORROWED = cython.declare(Py_ssize_t, 1024)  # words
 # One more than each byte's char6 code, and 0 for a byte that has none.
 _CHAR6 = cython.declare(
     Vector, Vector([bitstream.CHAR6_ALPHABET.find(byte) + 1 for byte in range(256)])
@@ -33,32 +37,52 @@ _CHAR6 = cython.declare(
 
 
 class BitWriter:
-    """Builds one stream. `size` counts the whole 32-bit words written so far."""
+    """Builds one stream.
+
+    Long runs of copied words are only borrowed until `finish`, so that they are copied once.
+    `buffer` has the rest, and `borrowed` each run with the index of the word that it precedes.
+    """
 
     def __init__(self, expected_bytes: int = 0) -> None:
         self.capacity = expected_bytes // 4 + 64
         self.buffer = bytearray(4 * self.capacity)
         self.words: Any = memoryview(self.buffer).cast("I")
-        self.size = 0
+        self.filled = 0
+        self.borrowed: list[tuple[int, memoryview]] = []
+        self.borrowed_words = 0
         self.pending = 0
         self.pending_bits = 0
         self.width = bitstream.TOP_LEVEL_WIDTH
         self.inherited: list[Abbreviation] = []
         self.defined: list[Abbreviation] = []
-        self.enclosing: list[tuple[int, int, list[Abbreviation], list[Abbreviation]]] = []
+        self.enclosing: list[tuple[int, int, int, list[Abbreviation], list[Abbreviation]]] = []
         self.scratch = Vector()
         self.watched_id = 0
         self.watched_depth = -1
         self.watched = Vector()
 
-    def finish(self, trailer: bytes | memoryview = b"") -> bytearray:
-        """The stream's bytes. The writer cannot be used afterwards."""
-        self.words = memoryview(bytearray(4)).cast("I")  # frees the buffer to be resized
-        self.buffer[4 * self.size :] = trailer
-        return self.buffer
+    def finish(self, trailer: bytes | memoryview = b"") -> bytes:
+        return b"".join([*self.pieces(0), trailer])
 
-    def written(self, first_word: int) -> memoryview:
-        return memoryview(self.buffer)[4 * first_word : 4 * self.size]
+    def pieces(self, first_word: int) -> list[memoryview]:
+        """The whole words written so far, from one on."""
+        own = memoryview(self.buffer)
+        found = []
+        start, skip = 0, 4 * first_word
+        for word, run in [*self.borrowed, (self.filled, own[:0])]:
+            for piece in (own[4 * start : 4 * word], run):
+                found.append(piece[skip:])
+                skip = max(0, skip - len(piece))
+            start = word
+        return found
+
+    @property
+    def size(self) -> int:
+        """The whole 32-bit words written so far."""
+        return self._size()
+
+    def _size(self) -> int:
+        return self.filled + self.borrowed_words
 
     def watch(self, block_id: int) -> Vector:
         """Collects the first content word of each such sub-block of the current block."""
@@ -68,13 +92,17 @@ class BitWriter:
 
     @property
     def position(self) -> int:
-        return 32 * self.size + self.pending_bits
+        return 32 * self._size() + self.pending_bits
 
-    def patch(self, position: int, value: int) -> None:
-        """Overwrites 32 bits that lie within whole words already written."""
-        byte, shift = divmod(position, 8)
+    def mark(self) -> int:
+        """Names the last 32 bits written, for `patch`. They must come from `record`."""
+        return 32 * (self.filled - 1) + self.pending_bits
+
+    def patch(self, mark: int, value: int) -> None:
+        """Overwrites 32 bits, once the word that they end in is whole."""
+        byte, shift = divmod(mark, 8)
         old = int.from_bytes(self.buffer[byte : byte + 5], "little")
-        new = old & ~(0xFFFFFFFF << shift) | value << shift
+        new = old & ~(((1 << 32) - 1) << shift) | value << shift
         self.buffer[byte : byte + 5] = new.to_bytes(5, "little")
 
     def raw(self, data: bytes | memoryview) -> None:
@@ -82,12 +110,12 @@ class BitWriter:
         self._align()
         count: Py_ssize_t = (len(data) + 3) // 4
         self._reserve(count)
-        memoryview(self.buffer)[4 * self.size : 4 * self.size + len(data)] = data
-        self.size += count
+        memoryview(self.buffer)[4 * self.filled : 4 * self.filled + len(data)] = data
+        self.filled += count
 
     def enter(self, block_id: ulonglong, width: cython.int, inherited: Any) -> int:
         self._header(block_id, width, 0)
-        self.enclosing.append((self.size, self.width, self.inherited, self.defined))
+        self.enclosing.append((self.filled, self._size(), self.width, self.inherited, self.defined))
         self.width, self.inherited, self.defined = width, inherited, []
         return 0
 
@@ -95,8 +123,9 @@ class BitWriter:
         self._fixed(_END_BLOCK, self.width)
         self._align()
         start: Py_ssize_t
-        start, self.width, self.inherited, self.defined = self.enclosing.pop()
-        self.words[start - 1] = self.size - start
+        place: Py_ssize_t
+        place, start, self.width, self.inherited, self.defined = self.enclosing.pop()
+        self.words[place - 1] = self._size() - start
         return 0
 
     def define(self, abbreviation: Abbreviation) -> None:
@@ -176,13 +205,19 @@ class BitWriter:
             if kind == _DEFINE:
                 self.defined.append(entries.defined[code])
             blob = entries.blobs.get(index) if has_blobs else None
-            if kind != _ENTER_BLOCK and blob is None and not entries.edited.data[index]:
-                continue
-            # Sub-blocks and blobs are padded to a word, so their headers cannot just be shifted.
+            if not entries.edited.data[index]:
+                if kind != _ENTER_BLOCK and blob is None:
+                    continue
+                # Sub-blocks and blobs are padded to a word, so they move only by whole words.
+                if (run - self.pending_bits) & 31 == 0:
+                    if kind == _ENTER_BLOCK and self._is_watched(code):
+                        start: Py_ssize_t = entries.operand(index, 1) >> 2
+                        self.watched.append(self._size() + start - (run >> 5))
+                    continue
             self._copy_bits(source, run, entries.offsets.data[index])
             run = entries.offsets.data[index + 1]
             if kind == _ENTER_BLOCK:
-                start: Py_ssize_t = entries.operand(index, 1) >> 2
+                start = entries.operand(index, 1) >> 2
                 self._header(code, entries.operand(index, 0), (run >> 5) - start)
                 self._copy_words(source, start, run >> 5)
             else:
@@ -212,19 +247,30 @@ class BitWriter:
         self._vbr(width, _BLOCK_WIDTH_VBR)
         self._align()
         self._fixed(length, 32)
-        if block_id == self.watched_id and len(self.enclosing) == self.watched_depth:
-            self.watched.append(self.size)
+        if self._is_watched(block_id):
+            self.watched.append(self._size())
         return 0
 
+    def _is_watched(self, block_id: ulonglong) -> bool:
+        return block_id == self.watched_id and len(self.enclosing) == self.watched_depth
+
     def _copy_words(self, source: BitReader, start: Py_ssize_t, stop: Py_ssize_t) -> int:
+        if stop - start >= _SHORTEST_BORROWED:
+            self.borrowed.append((self.filled, source.data[4 * start : 4 * stop]))
+            self.borrowed_words += stop - start
+            return 0
         self._reserve(stop - start)
-        self.words[self.size : self.size + stop - start] = source.words[start:stop]
-        self.size += stop - start
+        self.words[self.filled : self.filled + stop - start] = source.words[start:stop]
+        self.filled += stop - start
         return 0
 
     def _copy_bits(self, source: BitReader, start: Py_ssize_t, stop: Py_ssize_t) -> int:
         one: ulonglong = 1
         while start < stop:
+            if self.pending_bits == 0 and start & 31 == 0 and stop - start >= _SHORTEST_BULK:
+                self._copy_words(source, start >> 5, stop >> 5)
+                start = stop & ~31
+                continue
             width: cython.int = min(32 - (start & 31), stop - start)
             bits: ulonglong = source.words[start >> 5]
             self._fixed((bits >> (start & 31)) & ((one << width) - 1), width)
@@ -252,10 +298,10 @@ class BitWriter:
         self.pending |= value << self.pending_bits
         self.pending_bits += width
         if self.pending_bits >= 32:
-            if self.size == self.capacity:
+            if self.filled == self.capacity:
                 self._reserve(1)
-            self.words[self.size] = self.pending & 0xFFFFFFFF
-            self.size += 1
+            self.words[self.filled] = self.pending & _WORD_MASK
+            self.filled += 1
             self.pending >>= 32
             self.pending_bits -= 32
         return 0
@@ -264,8 +310,8 @@ class BitWriter:
         return self._fixed(0, -self.pending_bits & 31)
 
     def _reserve(self, extra: Py_ssize_t) -> int:
-        if self.size + extra > self.capacity:
-            self.capacity = self.size + extra + self.capacity // 2
+        if self.filled + extra > self.capacity:
+            self.capacity = self.filled + extra + self.capacity // 2
             self.buffer = self.buffer.ljust(4 * self.capacity, b"\0")
             self.words = memoryview(self.buffer).cast("I")
         return 0

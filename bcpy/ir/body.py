@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-import cython  # noqa: F401
-
 from bcpy.bitstream.abbreviation import Abbreviation
 from bcpy.bitstream.tree import Block, Record
 from bcpy.ir.symbols import CallSite, Function
@@ -47,6 +45,7 @@ class Body:
 
     def instructions(self) -> list[Instruction]:
         """All of them, in order. The list is the caller's own."""
+        block: BasicBlock
         return [instruction for block in self.blocks for instruction in block.instructions]
 
     def sub_blocks(self, block_id: int) -> list[Block]:
@@ -62,6 +61,16 @@ class Body:
             for record in block.records()
             if record.code in named
         }
+
+    def dissolve(self) -> None:
+        """Breaks its cycles, so that its objects are freed now and not by the collector."""
+        block: BasicBlock
+        instruction: Instruction
+        nothing: list[Any] = []
+        for block in self.blocks:
+            for instruction in block.instructions:
+                instruction.operands, instruction.block = nothing, None
+                instruction.bundles = instruction.debug_records = None
 
     def touch(self) -> None:
         """Says that the body was changed. Without it, a direct edit is not written."""
@@ -81,6 +90,7 @@ class Body:
 
         Their debug records move to the next instruction; those about them become poison.
         """
+        instruction: Instruction
         doomed = set(doomed)
         for block in {instruction.block for instruction in doomed if instruction.block}:
             kept = []
@@ -99,6 +109,7 @@ class Body:
 
     def replace_uses(self, replacements: Mapping[Any, Any]) -> None:
         """Replaces values or blocks wherever the body refers to them, debug data included."""
+        instruction: Instruction
         for instruction in self.instructions():
             instruction.substitute(replacements)
         for block in self.sub_blocks(BlockId.METADATA):

@@ -41,6 +41,8 @@ _DEBUG_LOC_AGAIN = cython.declare(ulonglong, instructions.DEBUG_LOC_AGAIN.code)
 _BLOCKADDR_USERS = cython.declare(ulonglong, instructions.BLOCKADDR_USERS.code)
 _CONSTANTS_BLOCK = cython.declare(ulonglong, int(BlockId.CONSTANTS))
 
+_LABEL_CACHE_SIZE = cython.declare(ulonglong, 251)
+
 _OLD_NODES = (metadata.OLD_NODE.code, metadata.OLD_FN_NODE.code)
 _METADATA_VALUE = metadata.VALUE.position("value")
 
@@ -58,6 +60,8 @@ class BodyReader:
     blocks: list[Any]
     unfilled: list[Any]
     buffer: bytearray
+    label_keys: Vector
+    label_cache: list[Any]
 
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
@@ -66,6 +70,8 @@ class BodyReader:
         )
         self.local_values, self.blocks, self.unfilled = [], [], []
         self.buffer = bytearray()
+        self.label_keys = Vector([0] * _LABEL_CACHE_SIZE)
+        self.label_cache = [b""] * _LABEL_CACHE_SIZE
 
     def module_value(self, value: Py_ssize_t) -> Any:
         """A global or a module-level constant, by its id."""
@@ -221,9 +227,24 @@ class BodyReader:
                 operands.append(self.blocks[source.resolved.data[at]])
             else:
                 operands.append(source.resolved.data[at])
-        operation.operands, operation.labels = operands, bytes(labels[: len(operands)])
+        operation.operands, operation.labels = operands, self._labels(len(operands))
         operation.abbreviation = entries.kinds.data[index]
         return 0
+
+    @cython.cfunc
+    def _labels(self, count: Py_ssize_t) -> bytes:
+        """The first labels in `buffer`. Most records have one of a few short sequences."""
+        key: ulonglong = count
+        index: Py_ssize_t
+        if count >= 8:
+            return bytes(self.buffer[:count])
+        for index in range(count):
+            key = key << 8 | self.buffer[index]
+        slot: Py_ssize_t = key % _LABEL_CACHE_SIZE
+        if self.label_keys.data[slot] != key:
+            self.label_keys.data[slot], self.label_cache[slot] = key, bytes(self.buffer[:count])
+        labels: bytes = self.label_cache[slot]
+        return labels
 
     def _other(self, body: Any, index: Py_ssize_t, made: Any) -> Any:
         """An entry that is not about one instruction."""

@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """Runs the plans that the schemas give: names each operand, and makes value ids absolute."""
 
 from __future__ import annotations

@@ -24,6 +24,7 @@ from bcpy_schemas.bitstream import FIRST_ABBREVIATION, BlockId, Encoding
 _FNENTRY = cython.declare(ulonglong, symbols.FNENTRY.code)
 _FNENTRY_VALUE = cython.declare(Py_ssize_t, symbols.FNENTRY.position("value"))
 _FNENTRY_OFFSET = cython.declare(Py_ssize_t, symbols.FNENTRY.position("offset"))
+_WORD_MASK = cython.declare(ulonglong, 0xFFFFFFFF)
 _HASH_WORDS = 5
 
 
@@ -39,7 +40,7 @@ class ModuleWriter:
         self.disturbed_values: set[int] = set()
         self.body_starts = Vector()
         self.first_word = 0
-        self.offset_position: int | None = None
+        self.offset_mark: int | None = None
 
     def run(self) -> None:
         """Writes the module block. Its identification block must have been copied just before."""
@@ -180,8 +181,8 @@ class ModuleWriter:
         fields = entries.defined[choice].operands[1:] if choice >= 0 else ()
         if fields != ((Encoding.FIXED, 32),):
             raise RefusedError("the module stores its symbol table's offset in an unknown way")
-        self.writer.copy(entries, index, index + 1)
-        self.offset_position = self.writer.position - 32
+        self.writer.record(schema.VSTOFFSET.code, entries.operands_of(index), entries.kinds[index])
+        self.offset_mark = self.writer.mark()
 
     def _write_symbol_table(self, index: int) -> None:
         """Each offset moves by as many words as its block has moved within the module."""
@@ -191,25 +192,28 @@ class ModuleWriter:
         table: Entries = module.read_block(index)
         body_starts: Vector = self.body_starts
         moved: Py_ssize_t = self.first_word - module.block.start // 4
-        shifts: dict[int, int] = {}
+        shifts: Vector = Vector()  # by value id; a move back wraps around
+        shifts.reserve(len(module.globals))
         function: Function
         row: Py_ssize_t = 0
         for function in module.function_list:
             if function.body_entry >= 0 and row < body_starts.size:
                 old: Py_ssize_t = parent.operand(function.body_entry, 1) >> 2
                 new: Py_ssize_t = body_starts.data[row]
-                shifts[function.id] = new - old - moved
+                shifts.data[function.id] = (new - old - moved) & _WORD_MASK
                 row += 1
         for row in range(table.size):
             if table.is_record(row) and table.codes.data[row] == _FNENTRY:
-                shift: Py_ssize_t = shifts.get(table.operand(row, _FNENTRY_VALUE), 0)
-                offset: Py_ssize_t = table.operand(row, _FNENTRY_OFFSET) & 0xFFFFFFFF
-                table.set_operand(row, _FNENTRY_OFFSET, max(0, offset + shift))
+                value: ulonglong = table.operand(row, _FNENTRY_VALUE)
+                if value >= cython.cast(ulonglong, shifts.capacity):
+                    raise table.error(row, f"symbol {value} has an offset but is not defined")
+                offset: ulonglong = table.operand(row, _FNENTRY_OFFSET) & _WORD_MASK
+                table.set_operand(row, _FNENTRY_OFFSET, (offset + shifts.data[value]) & _WORD_MASK)
         writer.enter(table.block_id, table.width, table.inherited)
-        if self.offset_position is not None:
+        if self.offset_mark is not None:
             stored = parent.operand(parent.records(schema.VSTOFFSET.code)[-1], 0)
             shift = writer.size - parent.block(index).start // 4 - moved
-            writer.patch(self.offset_position, (stored + shift) & 0xFFFFFFFF)
+            writer.patch(self.offset_mark, (stored + shift) & _WORD_MASK)
         writer.copy(table, 0, table.size)
         writer.leave()
 
@@ -220,7 +224,8 @@ class ModuleWriter:
         names = "".join([symbol.name for symbol in self.module.globals if symbol.has_name])
         has_string_table = self.module.version >= schema.STRING_TABLE_VERSION
         digest = sha1(encode(names) if has_string_table else b"", usedforsecurity=False)
-        digest.update(self.writer.written(self.first_word))
+        for piece in self.writer.pieces(self.first_word):
+            digest.update(piece)
         value = digest.digest()
         words = [int.from_bytes(value[4 * i : 4 * i + 4], "big") for i in range(_HASH_WORDS)]
         operands = schema.HASH.build({"words": words})

@@ -19,7 +19,7 @@ from bcpy_schemas.bitstream import IR_MAGIC, BlockId
 from bcpy_schemas.layout import Layout
 
 
-def reencode(data: bytes | bytearray | memoryview) -> bytearray:
+def reencode(data: bytes | bytearray | memoryview) -> bytes:
     """Nothing is copied but blobs and trailing bytes.
 
     Stored offsets hold only if every block comes back at its old size, as it does unless its

@@ -22,7 +22,8 @@ from bcpy_schemas.instructions import InstructionLayout, Result
 from bcpy_schemas.module import RELATIVE_VALUES_VERSION
 
 _INSTRUCTIONS = cython.declare(Program, Program(instructions.LAYOUTS))
-_CONSTANTS = cython.declare(Program, Program(constants.LAYOUTS))
+CONSTANT_PROGRAM = Program(constants.LAYOUTS)
+_CONSTANTS = cython.declare(Program, CONSTANT_PROGRAM)
 
 
 def layout_column(layouts: dict[int, Any], name: str) -> Vector:
@@ -138,6 +139,8 @@ class Scanner:
         if self.first_constant <= value < self.first_instruction:
             return self.constants
         if self.global_count <= value < self.module_count:
+            if len(self.module_constants) == 1:
+                return self.module_constants[0]
             return self.module_constants[bisect(self.module_constant_starts, value) - 1]
         return None
 

@@ -12,7 +12,6 @@ from bcpy.ir.module import Module
 from bcpy_schemas.bitstream import BlockId
 from bcpy_schemas.symbols import BLOB
 
-_GROWTH_ALLOWANCE = 1 << 16
 
 
 class BitcodeStream:
@@ -30,14 +29,14 @@ class BitcodeStream:
         if not self.modules:
             raise BitcodeError("cut or damaged: the bitcode holds no module", 8 * (offset + end))
 
-    def encode(self) -> bytearray | None:
+    def encode(self) -> bytes | None:
         """The new bytes, or `None` if no module has changed."""
         changed = [module for module in self.modules if changes.is_changed(module)]
         if not changed:
             return None
         from bcpy.ir.module_writer import ModuleWriter
 
-        writer = BitWriter(len(self.data) + len(self.data) // 64 + _GROWTH_ALLOWANCE)
+        writer = BitWriter(len(self.data) // 16)
         ends = [MAGIC_BYTES, *(block.end for block in self.blocks)]
         header_starts = dict(zip(self.blocks, ends, strict=False))
         copied = 0

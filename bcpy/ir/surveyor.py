@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """Reads a scanned body's calls, and the few other facts that passes ask of every function."""
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from cython import Py_ssize_t, bint, ulonglong
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.vector import Vector
 from bcpy.ir import scanner as scanning
-from bcpy.ir.labeller import ABSENT, Labelled
+from bcpy.ir.labeller import ABSENT, Labelled, Program
 from bcpy.ir.scanner import Scanner, layout_column
 from bcpy.ir.symbols import Alias, CallSite, Function, InlineAssembly, Survey
 from bcpy.text import decode
@@ -23,12 +24,14 @@ CONVERGENCE_BUNDLE = "convergencectrl"
 
 _ABSENT = cython.declare(ulonglong, ABSENT)
 _ROLES = cython.declare(Vector, scanning.ROLES)
+_CONSTANTS = cython.declare(Program, scanning.CONSTANT_PROGRAM)
 _LAYOUTS = cython.declare(dict[int, Any], instructions.LAYOUTS)
 _IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
 _IS_CALL = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_call"))
 _IS_PURE = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_pure"))
 
 _FIRST_VALUE_ROLE = cython.declare(ulonglong, int(Role.VALUE))
+_FORWARD_TYPE = cython.declare(ulonglong, int(Role.FORWARD_TYPE))
 _CALLEE = cython.declare(ulonglong, plan.label("callee", Role.TYPED_VALUE))
 _EXTRA_ARGUMENT = cython.declare(ulonglong, plan.label("arguments", Role.TYPED_VALUE))
 _ATTRIBUTES = cython.declare(Py_ssize_t, instructions.CALL.position("attributes"))
@@ -40,6 +43,13 @@ _CAST_VALUE = cython.declare(Py_ssize_t, constants.CE_CAST.position("value"))
 
 _BUNDLE = cython.declare(ulonglong, instructions.OPERAND_BUNDLE.code)
 _INVOKE = cython.declare(ulonglong, instructions.INVOKE.code)
+_CALL = cython.declare(ulonglong, instructions.CALL.code)
+_MUSTTAIL = cython.declare(ulonglong, instructions.CALL_MUSTTAIL)
+_ALLOCA = cython.declare(ulonglong, instructions.ALLOCA.code)
+_ALLOCA_FLAGS = cython.declare(Py_ssize_t, instructions.ALLOCA.position("alignment"))
+_SWIFTERROR = cython.declare(ulonglong, instructions.ALLOCA_SWIFTERROR)
+_NUMBERS = (constants.NULL, constants.INTEGER, constants.WIDE_INTEGER, constants.FLOAT)
+_NUMBER_CODES = cython.declare(ulonglong, sum([1 << layout.code for layout in _NUMBERS]))
 _CE_CAST = cython.declare(ulonglong, constants.CE_CAST.code)
 _BLOCKADDRESS = cython.declare(ulonglong, constants.BLOCKADDRESS.code)
 _USELIST_BLOCK = cython.declare(ulonglong, int(BlockId.USELIST))
@@ -109,6 +119,8 @@ class Surveyor:
                     raise entries.error(index, "an operand bundle is not followed by a call")
                 elif not is_used and _IS_PURE.data[code]:
                     survey.has_unused_values = True
+                if code == _ALLOCA and entries.operand(index, _ALLOCA_FLAGS) & _SWIFTERROR:
+                    survey.has_swifterror = True
                 survey.instruction_count += 1
         return survey
 
@@ -146,7 +158,7 @@ class Surveyor:
         at: Py_ssize_t
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
-            if not entries.is_record(index) or code not in constants.LAYOUTS:
+            if not entries.is_record(index) or not _CONSTANTS.knows(code):
                 continue
             for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
                 value: ulonglong = block.resolved.data[at]
@@ -181,15 +193,33 @@ class Surveyor:
         site.calling_convention = entries.operand(index, _CONVENTION) >> shift & _CONVENTION_MASK
         site.type = self.scanner.types.result(site.function_type)
         site.callee = site.target = site.asm = None
+        site.is_musttail = code == _CALL and entries.operand(index, _CONVENTION) & _MUSTTAIL != 0
+        site.immediates = 0
+        argument_bit: ulonglong = 0
         extra_types = None
         for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
             if body.labels.data[at] == _CALLEE:
                 self._resolve_callee(site, body.resolved.data[at], survey)
-            elif body.labels.data[at] == _EXTRA_ARGUMENT:
+                argument_bit = 1
+                continue
+            role: ulonglong = _ROLES.data[body.labels.data[at]]
+            if argument_bit and role != _FORWARD_TYPE:
+                if role >= _FIRST_VALUE_ROLE and self._is_number(body.resolved.data[at]):
+                    site.immediates |= argument_bit
+                argument_bit = (argument_bit & _ABSENT >> 1) << 1
+            if body.labels.data[at] == _EXTRA_ARGUMENT:
                 extra_types = extra_types or []
                 extra_types.append(self.scanner.value_types.data[body.resolved.data[at]])
         site.extra_types = () if extra_types is None else tuple(extra_types)
         return 0
+
+    @cython.cfunc
+    def _is_number(self, value: ulonglong) -> bint:
+        home: Labelled = self.scanner.home_of(value)
+        if home is None:
+            return False
+        code: ulonglong = home.entries.codes.data[self.scanner.rows.data[value]]
+        return code < 64 and _NUMBER_CODES >> code & 1 == 1
 
     @cython.cfunc
     def _resolve_callee(self, site: CallSite, value: ulonglong, survey: Survey) -> cython.int:

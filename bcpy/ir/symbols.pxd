@@ -29,6 +29,7 @@ cdef class Survey:
     cdef public Py_ssize_t instruction_count
     cdef public bint has_unused_values
     cdef public bint has_tokens
+    cdef public bint has_swifterror
     cdef public bint has_use_lists
     cdef public object opaque_reason
 
@@ -52,6 +53,8 @@ cdef class CallSite(Attributed):
     cdef public Py_ssize_t function_type
     cdef public tuple extra_types
     cdef public unsigned long long calling_convention
+    cdef public unsigned long long immediates
+    cdef public bint is_musttail
     cdef public bint is_used
     cdef public bint has_token
     cdef public bint has_other_bundles

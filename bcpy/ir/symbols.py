@@ -118,8 +118,8 @@ class Survey:
 
     `addresses` are the functions that it mentions other than by calling them directly, and
     `block_addresses` those whose blocks it takes the address of. `has_unused_values` is about
-    pure instructions only. `has_tokens` means a convergence bundle. With an `opaque_reason`,
-    nothing else here is known.
+    pure instructions only. `has_tokens` means a convergence bundle, and `has_swifterror` such an
+    alloca. With an `opaque_reason`, nothing else here is known.
     """
 
     def __init__(self) -> None:
@@ -129,6 +129,7 @@ class Survey:
         self.instruction_count = 0
         self.has_unused_values = False
         self.has_tokens = False
+        self.has_swifterror = False
         self.has_use_lists = False
         self.opaque_reason: str | None = None
 
@@ -189,6 +190,7 @@ class Function(GlobalValue):
         """Frees the body's objects, and keeps its edits. They must not be used afterwards."""
         if self.open_body is not None:
             self.module.bodies.survey(self)
+            self.open_body.dissolve()
             self.open_body = None
 
 
@@ -205,6 +207,7 @@ class CallSite(Attributed):
     `callee` is set for a direct call. `target` is also set where the function is reached through
     a cast or an alias, or is called with another type. `index` counts the caller's instructions.
     `extra_types` are those of the variable arguments. `has_token` means a convergence bundle.
+    Bit `i` of `immediates` is set where argument `i`, of the first 64, is a plain number.
     """
 
     def __init__(self, caller: Function, list_id: Py_ssize_t = 0) -> None:
@@ -218,7 +221,8 @@ class CallSite(Attributed):
         self.function_type = NO_TYPE
         self.extra_types: tuple[int, ...] = ()
         self.calling_convention = 0
-        self.is_used = self.has_token = self.has_other_bundles = False
+        self.immediates = 0
+        self.is_musttail = self.is_used = self.has_token = self.has_other_bundles = False
 
     def __repr__(self) -> str:
         return f"<CallSite {self.index} of {self.caller.name!r}>"

@@ -9,6 +9,7 @@ cdef class TypeTable:
     cdef readonly bint opaque_pointers
     cdef readonly Py_ssize_t stored_count
     cdef readonly Py_ssize_t kept_count
+    cdef Py_ssize_t boolean
     cdef dict ids
     cdef dict derived
     cdef dict parsed

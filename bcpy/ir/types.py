@@ -57,6 +57,7 @@ class TypeTable:
                 if code in (_POINTER, _OPAQUE_POINTER):
                     self.opaque_pointers = code == _OPAQUE_POINTER
         self.stored_count = self.kept_count = self.rows.size
+        self.boolean = -1
         self.ids: dict[int, dict[tuple[int, ...], int]] = {}
         self.derived: dict[tuple[int, int, int, int], int] = {}
         self.parsed: dict[int, Any] = {}
@@ -105,7 +106,7 @@ class TypeTable:
         code: ulonglong = self.code(type_id)
         if code in (_ARRAY, _VECTOR):
             return self._type_at(type_id, _ELEMENT)
-        if code in (_STRUCT_ANON, _STRUCT_NAMED) and index <= 0xFFFFFFFF:
+        if code in (_STRUCT_ANON, _STRUCT_NAMED) and index >> 32 == 0:
             return self._type_at(type_id, _MEMBERS + index)
         raise BitcodeError(f"type {type_id} has no member {index}")
 
@@ -141,7 +142,11 @@ class TypeTable:
         return [self.parameter(type_id, index) for index in range(self.parameter_count(type_id))]
 
     def integer(self, width: ulonglong) -> int:
-        return self._derive(_INTEGER, width, 0, 0)
+        if width == 1 and self.boolean >= 0:  # every comparison asks for it
+            return self.boolean
+        found: Py_ssize_t = self._derive(_INTEGER, width, 0, 0)
+        self.boolean = found if width == 1 else self.boolean
+        return found
 
     def pointer_to(self, pointee: ulonglong, address_space: ulonglong) -> int:
         if self.opaque_pointers:

@@ -69,6 +69,11 @@ def lookup(name: str, release: float) -> Intrinsic | None:
     )
 
 
+def releases_knowing(name: str) -> tuple[int, ...]:
+    """Those of `RELEASES` in which a function's name denotes an intrinsic."""
+    return tuple(_match(name))
+
+
 def _neighbours(release: int) -> tuple[int, ...]:
     """The releases in the table that speak for this one."""
     index = bisect_left(RELEASES, release)
