@@ -25,6 +25,7 @@ from bcpy_schemas.types import OPAQUE_POINTER
 
 if TYPE_CHECKING:
     from bcpy.ir.bodies import Bodies
+    from bcpy.ir.metadata import ModuleMetadata
     from bcpy.ir.type_syntax import TypeSyntax
 
 
@@ -169,6 +170,12 @@ class Module:
         from bcpy.ir.bodies import Bodies
 
         return Bodies(self)
+
+    @cached_property
+    def metadata(self) -> ModuleMetadata:
+        from bcpy.ir.metadata import ModuleMetadata
+
+        return ModuleMetadata(self)
 
     @property
     def has_scanned_bodies(self) -> bool:
