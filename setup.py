@@ -6,19 +6,32 @@ from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
-# A module asks to be compiled by importing cython.
-hot = [
-    path
-    for path in sorted(Path("bcpy").rglob("*.py"))
-    if re.search(r"^(import|from) cython\b", path.read_text(encoding="utf-8"), re.MULTILINE)
-    or path.with_suffix(".pxd").exists()
-]
+
+class BuildAllOrNothing(build_ext):
+    """The modules share C structures, so a compiled one cannot work with an uncompiled one."""
+
+    def build_extensions(self) -> None:
+        super().build_extensions()
+        built = [Path(self.get_ext_fullpath(each.name)) for each in self.extensions]
+        if not all(path.exists() for path in built):
+            self.warn("bcpy could not be compiled, and will run as plain Python")
+            for path in built:
+                path.unlink(missing_ok=True)
+
+
+def is_hot(path: Path) -> bool:
+    """A module asks to be compiled by importing cython, or by having a .pxd file."""
+    imports_cython = re.search(r"^(import|from) cython\b", path.read_text("utf-8"), re.MULTILINE)
+    return bool(imports_cython) or path.with_suffix(".pxd").exists()
+
+
 flags = [] if os.name == "nt" else ["-O3", "-g0"]
 extensions = cythonize(
     [
         Extension(".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=flags)
-        for path in hot
+        for path in filter(is_hot, sorted(Path("bcpy").rglob("*.py")))
     ],
     build_dir="build/cython",
     # Bounds checks stay on: bad input may never crash the interpreter.
@@ -30,5 +43,6 @@ for extension in extensions:
 setup(
     packages=find_packages(include=["bcpy", "bcpy.*"]) + find_packages("schemas"),
     ext_modules=extensions,
+    cmdclass={"build_ext": BuildAllOrNothing},
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
