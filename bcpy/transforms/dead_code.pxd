@@ -1,0 +1,1 @@
+from bcpy.ir.values cimport Instruction

@@ -1,0 +1,110 @@
+"""Deletes unused instructions that have no side effects."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from bcpy.analysis.effects import CallEffects
+from bcpy.attributes.value import find
+from bcpy.ir.symbols import CallSite, Function
+from bcpy.ir.values import Instruction
+from bcpy.transforms.dead_code import remove_unused
+from bcpy.transforms.passes.wording import callee_text, warn_if_opaque
+from bcpy_schemas.instructions import CALL, ORDERING_UNORDERED
+
+if TYPE_CHECKING:
+    from bcpy.ir.module import Module
+    from bcpy.transforms.passes import Log
+
+_DEBUG_PREFIX = "llvm.dbg."
+
+
+def run(module: Module, log: Log) -> None:
+    sweeper = _Sweeper(module, log)
+    for function in module.function_list:
+        if function.is_defined:
+            sweeper.sweep(function)
+
+
+class _Sweeper:
+    def __init__(self, module: Module, log: Log) -> None:
+        self.types = module.types
+        self.effects = CallEffects(module)
+        self.log = log
+
+    def sweep(self, function: Function) -> None:
+        if find(function.attribute_list.get(), "optnone"):
+            if self.log.is_verbose and self._may_have_dead_code(function):
+                self.log.left(function, "its unused instructions stay, since it is optnone")
+            return
+        if self._may_have_dead_code(function) and (body := function.body):
+            removed = remove_unused(body, self._can_go)
+            self.log.count("instructions removed", len(removed))
+            if removed and self.log.is_verbose:
+                counts = Counter(map(_description, removed))
+                listing = ", ".join([f"{count} {what}" for what, count in counts.items()])
+                self.log.did(function, f"removed {listing}")
+            function.close_body()
+        warn_if_opaque(function, self.log, "no instruction was removed from it")
+        if self.log.is_verbose:
+            self._explain(function)
+
+    def _may_have_dead_code(self, function: Function) -> bool:
+        survey = function.survey
+        return survey.has_unused_values or any(
+            not call.is_used and self._can_call_go(call) for call in survey.calls
+        )
+
+    def _can_go(self, instruction: Instruction) -> bool:
+        if instruction.site is not None:
+            return self._can_call_go(instruction.site)
+        if instruction.opcode == "load":
+            ordering = instruction.get("ordering") or 0
+            return not instruction.get("is_volatile") and ordering <= ORDERING_UNORDERED
+        return bool(instruction.layout.is_pure)
+
+    def _can_call_go(self, call: CallSite) -> bool:
+        facts = self.effects.of_call(call)
+        if facts.may_write or not facts.is_nounwind or not facts.will_return:
+            return False
+        return call.layout is CALL and not call.is_musttail and not _is_debug_call(call)
+
+    def _explain(self, function: Function) -> None:
+        """A call with no result is there for its effect, unless it writes nothing."""
+        kept = Counter(
+            f"{callee_text(call)}: {self._reason(call)}"
+            for call in function.calls
+            if not call.is_used
+            and not _is_debug_call(call)
+            and not (self.types.is_void(call.type) and self.effects.of_call(call).may_write)
+        )
+        for reason, count in kept.items():
+            calls = "an unused call" if count == 1 else f"{count} unused calls"
+            self.log.left(function, f"kept {calls} to {reason}")
+
+    def _reason(self, call: CallSite) -> str:
+        if call.layout is not CALL:
+            return f"the {call.layout.opcode} ends its block"
+        if call.is_musttail:
+            return "it is musttail"
+        if call.asm is not None and call.asm.has_side_effects:
+            return "it is marked sideeffect"
+        facts = self.effects.of_call(call)
+        obstacles = {
+            "may write memory": facts.may_write,
+            "lacks nounwind": not facts.is_nounwind,
+            "lacks willreturn": not facts.will_return,
+        }
+        return "it " + " and ".join([text for text, holds in obstacles.items() if holds])
+
+
+def _is_debug_call(call: CallSite) -> bool:
+    """By their attributes these do nothing, but they are the debug info."""
+    return call.callee is not None and call.callee.name.startswith(_DEBUG_PREFIX)
+
+
+def _description(instruction: Instruction) -> str:
+    if instruction.site is not None:
+        return f"call to {callee_text(instruction.site)}"
+    return instruction.opcode
