@@ -18,8 +18,6 @@ from bcpy.transforms.rule import Rule
 from bcpy.transforms.selectors import Selection
 from bcpy.transforms.undo import Undo
 
-_TOKEN_INTRINSICS = "llvm.experimental.convergence."
-
 
 class Editor:
     """Each result is worked out once for a distinct attribute list, however many share it."""
@@ -98,13 +96,14 @@ class Editor:
     @cached_property
     def _token_users(self) -> set[Owner]:
         """The functions and calls whose `convergent` must outlast `--keep-only`."""
-        functions = self._module.function_list
         if not self._rule.keep_only or not self._rule.covers(FUNCTION_SLOT):
             return set()
-        makers = {each for each in functions if each.name.startswith(_TOKEN_INTRINSICS)}
+        from bcpy.analysis.tokens import token_declarations
+
+        makers = token_declarations(self._module)
         found: set[Owner] = set(makers)
         if makers:
-            _refuse_opaque_bodies(functions)
+            found.update(each for each in self._module.function_list if each.survey.opaque_reason)
             for call in self._module.calls():
                 if call.has_token or call.callee in makers:
                     found.update((call, call.caller, call.target or call))
@@ -184,13 +183,15 @@ class Editor:
                 owner.attribute_list = result
 
     def _warn_of_intrinsics(self, change: Callable[[Function], AttributeList], verb: str) -> None:
-        for function in [each for each in self._functions if each.is_intrinsic]:
-            from bcpy_schemas.intrinsics import lookup
+        intrinsics = [each for each in self._functions if each.is_intrinsic]
+        if not (changed := [e for e in intrinsics if change(e) is not e.attribute_list]):
+            return
+        from bcpy_schemas.intrinsics import releases_knowing
 
-            is_changed = change(function) is not function.attribute_list
-            if is_changed and lookup(function.name, self._module.reader_release):
-                message = f"what its declaration {verb} is undone when LLVM loads the module"
-                self._log.warn(function, message)
+        if known := [each for each in changed if releases_knowing(each.name)]:
+            others = f", as for {len(known) - 1} more" if len(known) > 1 else ""
+            message = f"LLVM undoes what the declaration of an intrinsic {verb} when it loads it"
+            self._log.warn(known[0], message + others)
 
     def _refuse_stranded_indirect_calls(self, before: list[AttributeList]) -> None:
         """An indirect call cannot follow a change of ABI that only some of its callees make."""

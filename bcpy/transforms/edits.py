@@ -10,6 +10,7 @@ from bcpy.attributes.syntax import Pattern, parse_attribute, parse_pattern
 from bcpy.attributes.value import FUNCTION_SLOT, Attribute, AttributeSet, find_string, sort_key
 from bcpy.errors import RefusedError, UsageError
 from bcpy.text import printable, quoted
+from bcpy_schemas.attribute_kinds import NEWEST_RELEASE
 
 
 class Edits:
@@ -63,7 +64,7 @@ class Edits:
             or _is_needed(each, attributes, slot, has_tokens)
             or any(pattern.matches(self._with_new_key(each)) for pattern in self.keep_only)
         }
-        kept.update([companion for each in kept for companion in spelling.companions(each)])
+        kept.update(_companions(tuple(kept), attributes, slot))
         return tuple([each for each in attributes if each in kept])
 
     def _with_new_key(self, attribute: Attribute) -> Attribute:
@@ -100,6 +101,18 @@ def _is_needed(attribute: Attribute, beside: AttributeSet, slot: int, has_tokens
     if attribute.name == "convergent":
         return has_tokens
     return attribute.name in BODY_DEPENDENT or spelling.is_abi(attribute, beside, slot)
+
+
+def _companions(kept: AttributeSet, attributes: AttributeSet, slot: int) -> list[Attribute]:
+    """Those of a set without which the kept ones break a rule, as `optnone` without `noinline`."""
+    from bcpy.attributes.set_rules import set_faults
+
+    def fault_count(chosen: AttributeSet) -> int:
+        return len(set_faults(chosen, slot, False, NEWEST_RELEASE))
+
+    if not (count := fault_count(kept)):
+        return []
+    return [each for each in attributes if each not in kept and fault_count((*kept, each)) < count]
 
 
 def _parse_features(texts: Sequence[str]) -> tuple[str, ...]:

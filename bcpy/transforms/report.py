@@ -58,9 +58,8 @@ def unmatched_error(rules: Rule | Sequence[Rule], reports: Iterable[Report]) -> 
         complaint = _complaint(rules[match[0]], match[1:], candidates.get(match, set()))
         return RefusedError(where.format(match[0] + 1) + complaint)
     for index, rule in enumerate(rules):
-        if rule.listed and len(missing := _unlisted(index, rule, matched)) == len(
-            rule.listed_by_name
-        ):
+        missing = _unlisted(index, rule, matched)
+        if missing and len(missing) == len(rule.listed_by_name):
             complaint = f"no function in the list exists: {_some(missing)}"
             return RefusedError(where.format(index + 1) + complaint)
     return None
@@ -116,6 +115,8 @@ def _complaint(rule: Rule, selector: Selector, candidates: set[str]) -> str:
     if not option:
         options = dict.fromkeys(f"--{name}" for name, _ in selectors_of(rule) if name)
         return f"nothing is left by {' together with '.join(options)}"
+    if option in ("definitions", "declarations"):
+        return f"--{option} matches no function"
     if option == "add":
         return f"--slot {rule.slot} matches nothing whose type suits {printable(text)}"
     if option == "slot":
@@ -124,11 +125,8 @@ def _complaint(rule: Rule, selector: Selector, candidates: set[str]) -> str:
     near = nearest(word, sorted(candidates))
     near += sorted(each for each in candidates if word.lower() in each.lower() and each not in near)
     hint = f"; did you mean {printable(' or '.join(near[:_NAMES_SHOWN]))}?" if near else ""
-    given = f"--{option} {shell_word(text)}" if text or option in _VALUED else f"--{option}"
-    return f"{given} matches no {'inline assembly' if option == 'asm' else 'function'}{hint}"
-
-
-_VALUED = ("function", "except")
+    sought = "inline assembly" if option == "asm" else "function"
+    return f"--{option} {shell_word(text)} matches no {sought}{hint}"
 
 
 def _stem(glob: str) -> str:

@@ -43,26 +43,28 @@ def rewrite(
     if rule_keywords:
         rules.append(Rule(**rule_keywords))
     run = _Run([target] if isinstance(target, Module) else target.modules, Log(is_verbose=verbose))
+    last = max((i for i, rule in enumerate(rules) if rule.has_edits or not rule.passes), default=0)
     try:
         for index, rule in enumerate(rules):
             run.edit(index, rule)
+            if index == last:
+                run.settle(rules[last:])
+            if index == last and require_match:
+                run.require_match(rules)
             for each in rule.passes:
                 run.run_pass(each)
-        report = run.report(rules)
-        if require_match:
-            _require_match(rules, report)
         run.check()
     except Error:
         run.take_back()
         raise
-    return report
+    return run.report(rules)
 
 
-def _require_match(rules: list[Rule], report: Report) -> None:
-    if error := unmatched_error(rules, [report]):
-        raise error
-    if warning := unmatched_warning(rules, [report]):
-        report.warnings.append(Note("", "", warning, False))
+def _may_be_mended(module: Module, passes: list[str | Pass]) -> bool:
+    """The built-in passes mend no faults but those of convergence tokens."""
+    from bcpy.analysis.tokens import token_declarations
+
+    return any(map(callable, passes)) or bool(token_declarations(module))
 
 
 class _Run:
@@ -79,6 +81,26 @@ class _Run:
                 editor = Editor(module, rule, undo, self._log)
                 editor.run()
             self._matched.update([(index, *each) for each in editor.selection.matched])
+
+    def settle(self, rest: list[Rule]) -> None:
+        """After the last edit: refuses now, while that can be undone, what no pass will mend."""
+        if self._has_run_a_pass:
+            return
+        passes = [each for rule in rest for each in rule.passes]
+        for module, undo in self._undos.items():
+            with _naming(module.name):
+                undo.restore_if_idle()
+                if passes and not _may_be_mended(module, passes):
+                    refuse_new_faults(module)
+
+    def require_match(self, rules: list[Rule]) -> None:
+        if not any(rule.has_selector or rule.listed or rule.slot is not None for rule in rules):
+            return
+        report = self.report(rules)
+        if error := unmatched_error(rules, [report]):
+            raise error
+        if warning := unmatched_warning(rules, [report]):
+            self._log.warnings.append(Note("", "", warning, False))
 
     def run_pass(self, which: str | Pass) -> None:
         if isinstance(which, str):

@@ -66,6 +66,8 @@ def _cells(line: str, separator: str) -> tuple[str, str]:
 def _attribute(cell: str) -> str:
     key, equals, value = cell.partition("=")
     if not equals:
+        if re.fullmatch(r"\w+(-\w+)+", cell):
+            raise UsageError(f"{cell} is not an attribute kind; a string with no value is {cell}=")
         check_place(parse_attribute(cell), FUNCTION)
         return cell
     key, value = _unquoted(key), _unquoted(value)

@@ -33,6 +33,19 @@ class Undo:
             return None
         return sum(now[call.list_id] is not before[old] for call, old in self._call_ids.items())
 
+    def restore_if_idle(self) -> None:
+        """Edits that cancel out, or touch only lists that nothing uses, must change no byte."""
+        if self.changed_calls() is not None or self.changed_functions():
+            return
+        before, now = self._lists, self._module.attribute_table.lists
+        for function in self._module.function_list:
+            if function.survey.opaque_reason is not None:
+                return
+            for call in function.calls:
+                if now[call.list_id] is not before[self._call_ids.get(call, call.list_id)]:
+                    return
+        self.restore()
+
     def restore(self) -> None:
         """Only while no pass has run: it knows nothing of bodies."""
         module = self._module
