@@ -26,3 +26,9 @@ MAX_CONTAINER_DEPTH = 12
 
 MAX_NAME_KEPT = 1 << 10
 """Bytes read of the name of a member or section. The file keeps a longer name whole."""
+
+MAX_JOIN_STEPS_PER_EDGE = 20
+"""Work on finding where a function's divergent paths meet. Past it, the worst is assumed."""
+
+JOIN_STEP_ALLOWANCE = 2_000_000
+"""Steps of that work that any function may take, however small it is."""
