@@ -113,7 +113,7 @@ def walk(data: bytes | bytearray | memoryview, origin: int = 0) -> Iterator[tupl
             while index < entries.size and entries.kinds.data[index] != _ENTER_BLOCK:
                 index += 1
             if index < entries.size:
-                _check_depth(entries, index, len(parents))
+                check_depth(entries, index, len(parents))
                 if len(spares) == len(parents):
                     spares.append(Entries())
                 parents.append((entries, index + 1))
@@ -143,7 +143,7 @@ def to_entry(
     if kind != _ENTER_BLOCK:
         definition: Abbreviation = entries.defined[entries.codes.data[index]]
         return definition
-    _check_depth(entries, index, depth)
+    check_depth(entries, index, depth)
     return to_block(entries.source.read_child(entries, index, info), info, depth + 1)
 
 
@@ -179,6 +179,6 @@ def _adopt_block_info(entries: Entries, info: BlockInfo) -> None:
         info.update(block_info(entries))
 
 
-def _check_depth(entries: Entries, index: int, depth: int) -> None:
+def check_depth(entries: Entries, index: int, depth: int) -> None:
     if depth >= limits.MAX_BLOCK_DEPTH:
         raise entries.error(index, f"blocks nest deeper than the limit, {limits.MAX_BLOCK_DEPTH}")

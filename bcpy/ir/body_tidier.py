@@ -24,14 +24,16 @@ def tidy(body: Any) -> None:
 @cython.final
 @cython.cclass
 class _Tidier:
-    """A local value is in the body if its `mark` is this object."""
+    """A local value is in the body if its `mark` is the `token`."""
 
     body: Any
+    token: object
     reached: list[Any]
     poisons: dict[int, Any]
 
     def __init__(self, body: Any) -> None:
         self.body = body
+        self.token = object()
         self.reached = []
         self.poisons = {}
 
@@ -59,13 +61,13 @@ class _Tidier:
         instruction: Instruction
         instructions: list[Any] = []
         for value in self.body.arguments:
-            value.mark = self
+            value.mark = self.token
         for block in self.body.blocks:
-            block.mark = self
+            block.mark = self.token
             if not block.instructions or not block.instructions[-1].layout.is_terminator:
                 self._refuse("has a block with no terminator")
             for instruction in block.instructions:
-                instruction.mark, instruction.block = self, block
+                instruction.mark, instruction.block = self.token, block
                 instruction.id = len(instructions)
                 instructions.append(instruction)
         return instructions
@@ -80,19 +82,19 @@ class _Tidier:
     @cython.cfunc
     def _reach(self, value: Value) -> cython.bint:
         """Whether a value is available. A constant becomes so, after its own operands."""
-        if not value.is_local or value.mark is self:
+        if not value.is_local or value.mark is self.token:
             return True
         if not isinstance(value, Constant):
             return False
         constant: Constant = value
-        constant.mark = self
+        constant.mark = self.token
         pending = [(constant, iter(constant.operands))]
         while pending:
             for operand in pending[-1][1]:
                 if isinstance(operand, Constant):
                     constant = operand
-                    if constant.is_local and constant.mark is not self:
-                        constant.mark = self
+                    if constant.is_local and constant.mark is not self.token:
+                        constant.mark = self.token
                         pending.append((constant, iter(constant.operands)))
                         break
             else:
@@ -118,7 +120,7 @@ class _Tidier:
         body = self.body
         constant: Constant
         stored = set(body.constants)
-        body.constants = [constant for constant in body.constants if constant.mark is self]
+        body.constants = [constant for constant in body.constants if constant.mark is self.token]
         body.constants += [constant for constant in self.reached if constant not in stored]
         existing = body.sub_blocks(BlockId.CONSTANTS)
         if body.constants and not existing:
@@ -163,8 +165,8 @@ class _Tidier:
             return True
         value: Value = subject
         if isinstance(value, Instruction) and entry.code == metadata.ATTACHMENT.code:
-            return value.mark is self and bool(value.attachments)
-        return value.mark is self or not value.is_local
+            return value.mark is self.token and bool(value.attachments)
+        return value.mark is self.token or not value.is_local
 
     def _refuse(self, problem: str) -> None:
         raise RefusedError(f"the edited body of @{printable(self.body.function.name)} {problem}")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import cython
 from cython import Py_ssize_t, ulonglong
@@ -20,6 +20,9 @@ from bcpy.text import encode, printable
 from bcpy_schemas import module as schema
 from bcpy_schemas import symbols
 from bcpy_schemas.bitstream import FIRST_ABBREVIATION, BlockId, Encoding
+
+if TYPE_CHECKING:
+    from bcpy.bitstream.tree import Record
 
 _FNENTRY = cython.declare(ulonglong, symbols.FNENTRY.code)
 _FNENTRY_VALUE = cython.declare(Py_ssize_t, symbols.FNENTRY.position("value"))
@@ -184,7 +187,7 @@ class ModuleWriter:
         self.writer.record(schema.VSTOFFSET.code, entries.operands_of(index), entries.kinds[index])
         self.offset_mark = self.writer.mark()
 
-    def _write_symbol_table(self, index: int) -> None:
+    def _write_symbol_table(self, index: int, added: Sequence[Record] = ()) -> None:
         """Each offset moves by as many words as its block has moved within the module."""
         module = self.module
         writer: BitWriter = self.writer
@@ -215,6 +218,8 @@ class ModuleWriter:
             shift = writer.size - parent.block(index).start // 4 - moved
             writer.patch(self.offset_mark, (stored + shift) & _WORD_MASK)
         writer.copy(table, 0, table.size)
+        for record in added:
+            writer.record(record.code, record.operands)
         writer.leave()
 
     def _write_hash(self, index: int) -> None:

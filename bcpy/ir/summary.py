@@ -39,11 +39,12 @@ def write_summary(writer: BitWriter, module: Module, index: int) -> None:
     if version >= _FUNCTION_FLAGS_VERSION:
         _update_flags(module, entries, rows, layouts)
     writer.enter(entries.block_id, entries.width, entries.inherited)
+    inherited = _inherited_rows(entries, rows, layouts)
     first = 0
     for function, row in rows.items():
         if function.encoded is not None:
             writer.copy(entries, first, row - len(_companion_rows(entries, row)))
-            _write_refreshed(writer, function, entries, rows, layouts)
+            _write_refreshed(writer, function, entries, row, inherited.get(function, []), layouts)
             first = row + 1
     writer.copy(entries, first, entries.size)
     writer.leave()
@@ -89,23 +90,48 @@ def _flags(attribute_list: AttributeList) -> int:
     return flags
 
 
+def _inherited_rows(
+    entries: Entries, rows: dict[Function, int], layouts: summary.SummaryLayouts
+) -> dict[Function, list[int]]:
+    """For each function, the rows of those inlined into it, at any depth, that bear on it."""
+    absorbers: dict[Function, list[Function]] = {}
+    for function in rows:
+        for callee in function.absorbed or ():
+            absorbers.setdefault(callee, []).append(function)
+    position = layouts.by_code[summary.PERMODULE].position("flags")
+    inherited: dict[Function, list[int]] = {}
+    barred: set[Function] = set()  # one ineligible callee is enough, so their walks are shared
+    for source in (function for function in absorbers if function in rows):
+        row = rows[source]
+        if _companion_rows(entries, row):
+            seen = {source}
+        elif entries.operand(row, position) & summary.NOT_ELIGIBLE_TO_IMPORT:
+            seen = barred
+        else:
+            continue
+        pending = list(absorbers[source])
+        while pending:
+            if (function := pending.pop()) not in seen:
+                seen.add(function)
+                inherited.setdefault(function, []).append(row)
+                pending += absorbers.get(function, ())
+    return inherited
+
+
 def _write_refreshed(
     writer: BitWriter,
     function: Function,
     entries: Entries,
-    rows: dict[Function, int],
+    row: int,
+    inherited: list[int],
     layouts: summary.SummaryLayouts,
 ) -> None:
     from bcpy.ir.summary_edges import refresh
 
-    row = rows[function]
     layout = layouts.by_code[entries.codes[row]]
     fields: Any = parse(layout, entries, row)
-    sources = [
-        rows[each] for each in dict.fromkeys([function, *(function.absorbed or ())]) if each in rows
-    ]
     companions: dict[object, tuple[int, list[int]]] = {}
-    for source in sources:
+    for source in (row, *inherited):
         flags = entries.operand(source, layout.position("flags"))
         fields["flags"] |= flags & summary.NOT_ELIGIBLE_TO_IMPORT
         for other in _companion_rows(entries, source):

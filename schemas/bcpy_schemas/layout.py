@@ -3,11 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from construct import Struct
 
-from bcpy_schemas.fields import Cursor, Field, Number, Operand, Rest, Role, Trailing, field_name
+from bcpy_schemas.fields import (
+    Cursor,
+    Field,
+    Number,
+    Operand,
+    Rest,
+    Role,
+    Trailing,
+    When,
+    field_name,
+)
 
 
 class Layout:
@@ -46,16 +57,31 @@ class Layout:
         self.struct.build_stream(fields, cursor, **context)
         return cursor
 
+    @cached_property
+    def single_fields(self) -> frozenset[str]:
+        """The names that stand for one operand at most."""
+        fields: Any = self.fields
+        single = {field.name for field in fields if isinstance(_stored(field, When), Operand)}
+        parts = [_stored(field, (When, Rest)) for field in fields]
+        nested = {each.name for part in parts if isinstance(part, Struct) for each in part.subcons}
+        return frozenset(single - nested)
+
     def position(self, name: str) -> int:
         """Where a field stands among the operands, for loops that cannot afford `parse`."""
         fields: Any = self.fields
         for index, field in enumerate(fields):
             if field.name == name:
                 return index
-            stored = field.subcon.subcon if isinstance(field.subcon, Trailing) else field.subcon
+            stored = _stored(field, Trailing)
             if not isinstance(stored, Operand) or stored.role is Role.TYPED_VALUE:
                 break
         raise KeyError(f"{self.name} has no field {name} at a fixed position")
+
+
+def _stored(field: Any, wrappers: type | tuple[type, ...]) -> Any:
+    """What a named field holds, inside one of the wrappers if it has one."""
+    inner: Any = field.subcon
+    return getattr(inner, "subcon", None) if isinstance(inner, wrappers) else inner
 
 
 def by_code(namespace: Mapping[str, object]) -> dict[int, Layout]:
