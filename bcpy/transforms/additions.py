@@ -30,6 +30,7 @@ class Additions:
         self._rule = rule
         self._edits = rule.edits
         self._function_sets: dict[AttributeSet, AttributeSet] = {}
+        self._value_sets: dict[object, AttributeSet] = {}
         self._complaints: dict[tuple[Attribute, int, bool], str] = {}
         self.is_by_type = not rule.covers(FUNCTION_SLOT)
         self.placed: set[Attribute] = set()
@@ -40,9 +41,16 @@ class Additions:
         current = owner.attribute_list
         if not self.is_by_type:
             return current.with_slot(FUNCTION_SLOT, self._function_set(current.get()))
+        declared = self._module.types.parameter_count(owner.function_type)
+        # No callee declares how assembly or a variable argument is passed, so that stays as it is.
+        is_assembly = isinstance(owner, CallSite) and owner.asm is not None and not self._rule.asm
+        is_implied = abi_only or self._rule.slot == PARAMS
         for slot, type_id in self._slots(owner):
-            new = self._value_set(owner, current.get(slot), slot, type_id, abi_only)
-            current = current.with_slot(slot, new)
+            keeps_abi = is_assembly or (is_implied and slot > declared)
+            key = (current.get(slot), slot, type_id, abi_only, keeps_abi)
+            if key not in self._value_sets:
+                self._value_sets[key] = self._value_set(owner, *key)
+            current = current.with_slot(slot, self._value_sets[key])
         return current
 
     def obstacle(self, function: Function) -> str:
@@ -74,16 +82,16 @@ class Additions:
         return [each for each in enumerate(owner.parameter_types, 1) if self._rule.covers(each[0])]
 
     def _value_set(
-        self, owner: Owner, before: AttributeSet, slot: int, type_id: int, abi_only: bool
+        self,
+        owner: Owner,
+        before: AttributeSet,
+        slot: int,
+        type_id: int,
+        abi_only: bool,
+        keeps_abi: bool,
     ) -> AttributeSet:
-        is_one_of_many = self._rule.slot == PARAMS
-        if is_one_of_many and find(before, "immarg"):
+        if self._rule.slot == PARAMS and find(before, "immarg"):
             return before  # it allows no company
-        is_variable = slot > self._module.types.parameter_count(owner.function_type)
-        # No callee declares how assembly or a variable argument is passed, so that stays as it is.
-        keeps_abi = (is_variable and (is_one_of_many or abi_only)) or (
-            isinstance(owner, CallSite) and owner.asm is not None and not self._rule.asm
-        )
         fitting = [a for a in self._edits.add if not self._complaint(owner, a, slot, type_id)]
         result = before
         for attribute in fitting:

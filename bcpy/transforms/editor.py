@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from itertools import compress, filterfalse
 from typing import Any
 
+from bcpy.analysis import census
 from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet
 from bcpy.errors import RefusedError
 from bcpy.ir.attribute_lists import AttributeList
@@ -13,10 +15,13 @@ from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
 from bcpy.text import printable
 from bcpy.transforms.additions import Additions, Owner
+from bcpy.transforms.edits import Edits
 from bcpy.transforms.passes import Log
 from bcpy.transforms.rule import Rule
 from bcpy.transforms.selectors import Selection
 from bcpy.transforms.undo import Undo
+
+_CACHE_ENTRIES = 4096
 
 
 class Editor:
@@ -27,7 +32,6 @@ class Editor:
         self._rule = rule
         self._undo = undo
         self._log = log
-        self._reduced_sets: dict[tuple[AttributeSet, int, bool], AttributeSet] = {}
         self.selection = Selection(module, rule)
         self._functions = [] if rule.sites == "calls" else self.selection.functions
 
@@ -61,11 +65,14 @@ class Editor:
         return True
 
     def _reduce_selected(self) -> None:
-        owners: list[Owner] = [*self._functions]
-        if self._rule.sites != "functions" and self._may_reduce_a_call():
-            owners += self._calls()
-        if self._rule.functions:
+        rule = self._rule
+        if rule.functions:
             self._warn_of_intrinsics(lambda each: self._reduced(each.attribute_list), "loses")
+        self._reduce(self._functions)
+        if rule.sites != "functions" and self._may_reduce_a_call():
+            self._reduce(self._calls())
+
+    def _reduce(self, owners: list[Any]) -> None:
         if needy := self._token_users:
             self._edit(
                 [each for each in owners if each in needy],
@@ -81,17 +88,12 @@ class Editor:
             return True
 
     def _reduced(self, current: AttributeList, has_tokens: bool = False) -> AttributeList:
-        rule, known = self._rule, self._reduced_sets
-
-        def reduce(attributes: AttributeSet, slot: int) -> AttributeSet:
-            if not rule.covers(slot):
-                return attributes
-            key = (attributes, slot, has_tokens)
-            if (result := known.get(key)) is None:
-                result = known[key] = rule.edits.reduced(*key)
-            return attributes if result == attributes else result
-
-        return current.mapped(reduce)
+        result = current
+        for slot in {each.slot for each in current.groups if self._rule.covers(each.slot)}:
+            attributes = _reduced_set(self._rule.edits, current.get(slot), slot, has_tokens)
+            if attributes is not None:
+                result = result.with_slot(slot, attributes)
+        return result
 
     @cached_property
     def _token_users(self) -> set[Owner]:
@@ -103,7 +105,7 @@ class Editor:
         makers = token_declarations(self._module)
         found: set[Owner] = set(makers)
         if makers:
-            found.update(each for each in self._module.function_list if each.survey.opaque_reason)
+            found.update(census.opaque_among(self._module.function_list))
             for call in self._module.calls():
                 if call.has_token or call.callee in makers:
                     found.update((call, call.caller, call.target or call))
@@ -113,29 +115,28 @@ class Editor:
         rule = self._rule
         additions = Additions(self._module, rule)
         functions = self._functions
+        intrinsics = set(census.intrinsics_among(self.selection.functions))
         if not rule.functions:
-            functions = [each for each in functions if not each.is_intrinsic]
+            functions = list(filterfalse(intrinsics.__contains__, functions))
         elif additions.is_by_type:
             _refuse_misfits(additions, functions, set(rule.functions))
         if rule.sites == "functions" and rule.functions:
             self._warn_of_intrinsics(additions.applied, "gains")
         self._edit(functions, additions.applied, additions.is_by_type)
         if rule.sites != "functions":
-            self._add_to_calls(additions, functions)
+            self._add_to_calls(additions, intrinsics)
         self.selection.matched.update(("add", str(each)) for each in additions.placed)
 
-    def _add_to_calls(self, additions: Additions, functions: list[Function]) -> None:
+    def _add_to_calls(self, additions: Additions, intrinsics: set[Function]) -> None:
         rule = self._rule
         is_asked = bool(rule.sites or rule.asm)
-        names_intrinsics = bool(rule.functions) and any(each.is_intrinsic for each in functions)
+        names_intrinsics = bool(rule.functions and intrinsics)
         if not (is_asked or names_intrinsics or additions.has_abi):
             return
-        intrinsics = {each for each in self.selection.functions if each.is_intrinsic}
         calls = self._calls()
+        if names_intrinsics:  # LLVM resets their declarations, so only their calls can hold it
+            self._edit(census.calls_to(calls, intrinsics), additions.applied, additions.is_by_type)
         others = [call for call in calls if call.target not in intrinsics]
-        if rule.functions:  # LLVM resets an intrinsic's declaration, so only its calls can hold it
-            to_intrinsics = [call for call in calls if call.target in intrinsics]
-            self._edit(to_intrinsics, additions.applied, additions.is_by_type)
         if is_asked:
             self._edit(others, additions.applied, additions.is_by_type)
         elif additions.has_abi:
@@ -163,27 +164,30 @@ class Editor:
         return self.selection.calls()
 
     def _edit(
-        self, owners: Sequence[Owner], change: Callable[[Any], AttributeList], by_type: bool = False
+        self, owners: list[Any], change: Callable[[Any], AttributeList], by_type: bool = False
     ) -> None:
-        results: dict[object, AttributeList] = {}
-        for owner in owners:
-            current = owner.attribute_list
-            key = _typed_key(owner) if by_type else current
-            result = results.get(key)
-            if result is None:
-                try:
-                    result = results[key] = change(owner)
-                except RefusedError as error:
-                    raise RefusedError(f"{_place(owner)}: {error}") from None
-            if result is current:
-                continue
-            if isinstance(owner, CallSite):
-                self._undo.set_call(owner, result)
-            else:
-                owner.attribute_list = result
+        """`owners` are all functions or all calls. `change` is asked once for each sort of them."""
+        keys: list[Any] = list(map(_typed_key, owners)) if by_type else census.list_ids(owners)
+        first_owners = dict(zip(reversed(keys), reversed(owners), strict=True))
+        new_ids = {}
+        for key in dict.fromkeys(keys):
+            owner = first_owners[key]
+            try:
+                result = change(owner)
+            except RefusedError as error:
+                raise RefusedError(f"{_place(owner)}: {error}") from None
+            if result is not owner.attribute_list:
+                new_ids[key] = self._module.attribute_table.id_of(result)
+        if len(new_ids) < len(first_owners):
+            is_changed = list(map(new_ids.__contains__, keys))
+            owners, keys = list(compress(owners, is_changed)), list(compress(keys, is_changed))
+        if owners and isinstance(owners[0], CallSite):
+            self._undo.note_calls(owners)
+        for owner, key in zip(owners, keys, strict=True):
+            owner.list_id = new_ids[key]
 
     def _warn_of_intrinsics(self, change: Callable[[Function], AttributeList], verb: str) -> None:
-        intrinsics = [each for each in self._functions if each.is_intrinsic]
+        intrinsics = census.intrinsics_among(self._functions)
         if not (changed := [e for e in intrinsics if change(e) is not e.attribute_list]):
             return
         from bcpy_schemas.intrinsics import releases_knowing
@@ -224,10 +228,19 @@ class Editor:
                     )
 
 
+@lru_cache(_CACHE_ENTRIES)
+def _reduced_set(
+    edits: Edits, attributes: AttributeSet, slot: int, has_tokens: bool
+) -> AttributeSet | None:
+    """`None` if nothing changes. The modules of a batch hold much the same sets."""
+    result = edits.reduced(attributes, slot, has_tokens)
+    return None if result == attributes else result
+
+
 def _typed_key(owner: Owner) -> object:
     if isinstance(owner, CallSite):
-        return owner.attribute_list, owner.function_type, owner.extra_types, owner.asm is None
-    return owner.attribute_list, owner.value_type
+        return owner.list_id, owner.function_type, owner.extra_types, owner.asm is None
+    return owner.list_id, owner.value_type
 
 
 def _place(owner: Owner) -> str:
@@ -240,12 +253,11 @@ def _place(owner: Owner) -> str:
 
 
 def _refuse_opaque_bodies(functions: list[Function]) -> None:
-    for function in functions:
-        if reason := function.survey.opaque_reason:
-            raise RefusedError(
-                f"{_place(function)}: its calls cannot be edited ({reason});"
-                " pass --sites functions to leave all calls alone"
-            )
+    if opaque := census.opaque_among(functions):
+        raise RefusedError(
+            f"{_place(opaque[0])}: its calls cannot be edited ({opaque[0].survey.opaque_reason});"
+            " pass --sites functions to leave all calls alone"
+        )
 
 
 def _refuse_misfits(additions: Additions, functions: list[Function], names: set[str]) -> None:

@@ -166,7 +166,7 @@ class Rule:
         by_kind = self.definitions or self.declarations
         return bool(self.functions or self.excluding or by_kind or self.having or self.asm)
 
-    @property
+    @cached_property
     def single_slot(self) -> int | None:
         """The stored index that `slot` names, unless it names several or is not given."""
         if isinstance(self.slot, int):
@@ -185,7 +185,8 @@ class Rule:
             raise UsageError(f"--sites takes functions, calls or both, not {_shown(self.sites)}")
         if self.asm and self.sites == "functions":
             raise UsageError("--asm selects calls, and --sites functions leaves them out")
-        if self.passes and self.has_selector and not self.has_edits:
+        is_narrowed = self.has_selector or self.sites is not None or self.slot is not None
+        if self.passes and is_narrowed and not self.has_edits:
             raise UsageError("a pass runs on the whole module; selectors apply only to edits")
 
     def _check_edits(self) -> None:

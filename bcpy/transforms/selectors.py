@@ -7,6 +7,7 @@ from collections.abc import Callable
 from fnmatch import translate
 from functools import lru_cache
 
+from bcpy.analysis import census
 from bcpy.attributes import spelling
 from bcpy.attributes.syntax import Pattern
 from bcpy.ir.attribute_lists import AttributeList
@@ -56,10 +57,9 @@ class Selection:
     def calls(self) -> list[CallSite]:
         """The calls that reach a chosen function, or with no selector all. It scans the bodies."""
         if self._calls is None:
-            self._calls = self.module.calls() if self.functions else []
+            self._calls = census.calls_in(self.searched) if self.functions else []
             if self.rule.has_selector:
-                chosen = set(self.functions)
-                self._calls = [call for call in self._calls if call.target in chosen]
+                self._calls = census.calls_to(self._calls, set(self.functions))
         return self._calls
 
     def _select_functions(self) -> list[Function]:
@@ -72,7 +72,7 @@ class Selection:
             chosen = [each for each in chosen if each.name not in named]
         if rule.definitions != rule.declarations:
             wanted = rule.definitions
-            chosen = [each for each in chosen if each.is_defined == wanted]
+            chosen = [each for each in chosen if (each.body_entry >= 0) == wanted]
             if chosen or any(each.is_defined == wanted for each in self.module.function_list):
                 self.matched.add(("definitions" if wanted else "declarations", ""))
         for text, pattern in zip(rule.having, rule.having_patterns, strict=True):
@@ -103,7 +103,7 @@ class Selection:
         }
 
     def _select_assembly(self) -> list[CallSite]:
-        calls = [(c, c.asm.text) for each in self.searched for c in each.calls if c.asm is not None]
+        calls = [(c, c.asm.text) for c in census.calls_in(self.searched) if c.asm is not None]
         texts = {text for _, text in calls}
         found: set[str] = set()
         for pattern in self.rule.asm_patterns:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from bcpy.ir.attribute_lists import AttributeList
+from collections.abc import Iterable
+from operator import is_not
+from typing import Any
+
+from bcpy.analysis import census
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite
 
@@ -13,29 +17,28 @@ class Undo:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._lists = list(module.attribute_table.lists)
-        self._function_ids = [each.list_id for each in module.function_list]
-        self._variable_ids = [each.list_id for each in module.variable_list]
+        self._function_ids = census.list_ids(module.function_list)
+        self._variable_ids = census.list_ids(module.variable_list)
         self._call_ids: dict[CallSite, int] = {}
 
-    def set_call(self, call: CallSite, new: AttributeList) -> None:
-        self._call_ids.setdefault(call, call.list_id)
-        call.attribute_list = new
+    def note_calls(self, calls: list[CallSite]) -> None:
+        """Comes before their `list_id` is set, and tells the writer of their callers too."""
+        for call in calls:
+            self._call_ids.setdefault(call, call.list_id)
+            call.caller.calls_edited = True
 
     def changed_functions(self) -> int:
-        before, now = self._lists, self._module.attribute_table.lists
-        pairs = zip(self._module.function_list, self._function_ids, strict=False)
-        return len([None for each, old in pairs if now[each.list_id] is not before[old]])
+        return self._count_changed(self._function_ids, self._module.function_list)
 
     def changed_calls(self) -> int | None:
         """`None` once lists were replaced for all their users, whom only a scan could count."""
-        before, now = self._lists, self._module.attribute_table.lists
-        if now[: len(before)] != before:
+        if self._has_replaced_lists():
             return None
-        return sum(now[call.list_id] is not before[old] for call, old in self._call_ids.items())
+        return self._count_changed(self._call_ids.values(), list(self._call_ids))
 
     def restore_if_idle(self) -> None:
         """Edits that cancel out, or touch only lists that nothing uses, must change no byte."""
-        if self.changed_calls() is not None or self.changed_functions():
+        if not self._has_replaced_lists() or self.changed_functions():
             return
         before, now = self._lists, self._module.attribute_table.lists
         for function in self._module.function_list:
@@ -59,3 +62,10 @@ class Undo:
         ids = [*self._function_ids, *self._variable_ids, *self._call_ids.values()]
         for owner, list_id in zip(owners, ids, strict=True):
             owner.list_id = list_id
+
+    def _has_replaced_lists(self) -> bool:
+        return self._module.attribute_table.lists[: len(self._lists)] != self._lists
+
+    def _count_changed(self, old_ids: Iterable[int], owners: list[Any]) -> int:
+        now = map(self._module.attribute_table.lists.__getitem__, census.list_ids(owners))
+        return sum(map(is_not, map(self._lists.__getitem__, old_ids), now))
