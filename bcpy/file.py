@@ -35,8 +35,8 @@ class File:
     def to_bytes(self, *, reencode: bool = False, validate: bool = True) -> bytes:
         """With no edit, exactly the bytes that were loaded.
 
-        `reencode` takes every block through the schemas instead of copying it. Edits that would make
-        a module invalid raise `RefusedError`, unless `validate` is false.
+        `reencode` takes every block through the schemas instead of copying it. Edits that would
+        make a module invalid raise `RefusedError`, unless `validate` is false.
         """
         return bytes(self.encode(reencode=reencode, validate=validate))
 

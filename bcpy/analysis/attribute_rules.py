@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bcpy.analysis import census
+from bcpy.analysis.callee_rules import callee_faults
 from bcpy.analysis.findings import Problem
+from bcpy.analysis.variant_rules import variant_faults
 from bcpy.attributes import validity
 from bcpy.attributes.site import Fault, Site
 from bcpy.attributes.value import find
-from bcpy.ir.attribute_lists import AttributeList
 from bcpy.ir.module import Module
 from bcpy.ir.sites import Sites
 from bcpy.ir.symbols import CallSite, Function, GlobalVariable
@@ -35,8 +36,8 @@ class AttributeRules:
             # `jumptable` depends on a field that sets alike functions apart.
             is_special = find(alike[0].attribute_list.get(), "jumptable")
             for group in [[each] for each in alike] if is_special else [alike]:
-                faults = self._faults(group[0].attribute_list, self._sites.describe(group[0]))
-                yield from (Problem(each, fault) for fault in faults for each in group)
+                for fault in self._faults(group[0], self._sites.describe(group[0])):
+                    yield from (Problem(each, fault) for each in group)
 
     def of_calls(self, calls: list[CallSite]) -> Iterator[Problem]:
         for alike in census.alike_calls(calls):
@@ -44,17 +45,28 @@ class AttributeRules:
                 yield from (Problem(call, fault) for call in alike)
 
     def _call_faults(self, call: CallSite) -> list[Fault]:
-        site = self._sites.describe(call)
-        attributes, target = call.attribute_list, call.target
-        found = self._faults(attributes, site)
+        site, target = self._sites.describe(call), call.target
+        if target and site.is_intrinsic:
+            stored = target.stored_attribute_list.get()
+            site = site._replace(callee_speculatable=find(stored, "speculatable") is not None)
+        found = [*self._faults(call, site), *callee_faults(call, site)]
         if target and not target.is_intrinsic and target.value_type == call.function_type:
             declared = target.attribute_list.slots()
-            found += validity.abi_mismatches(declared, attributes.slots(), site.declared)
+            found += validity.abi_mismatches(declared, call.attribute_list.slots(), site.declared)
         return found
 
-    def _faults(self, attributes: AttributeList, site: Site) -> list[Fault]:
-        return validity.faults(attributes.slots(), site, self._release)
+    def _faults(self, owner: Function | CallSite, site: Site) -> list[Fault]:
+        slots = owner.attribute_list.slots()
+        found = validity.faults(slots, site, self._release)
+        if found and self._release > self._module.release:
+            # A newer reader drops what it no longer allows on a type.
+            own = validity.faults(slots, site, self._module.release)
+            found = [each for each in found if each.rule != "attribute-type" or each in own]
+        return [*found, *variant_faults(owner, self._release)]
 
     def _is_reset(self, function: Function) -> bool:
-        """Whether LLVM replaces its attributes on loading."""
-        return function.is_intrinsic and intrinsics.lookup(function.name, self._release) is not None
+        """Whether LLVM knows it as an intrinsic, and so replaces its attributes on loading."""
+        if not function.is_intrinsic:
+            return False
+        release = max(self._release, intrinsics.RELEASES[0])
+        return any(each <= release for each in intrinsics.releases_knowing(function.name))

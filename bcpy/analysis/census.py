@@ -81,7 +81,7 @@ def alike_calls(calls: list[CallSite]) -> list[list[CallSite]]:
         if call.target is not None:
             target = call.target
             if target.name.startswith(prefix):
-                callee = (target, call.callee is None, getattr(call, "immediates", -1))
+                callee = (target, call.callee is None, call.immediates)
             else:
                 callee = (target.list_id, target.value_type, call.callee is None)
         elif call.asm is not None:
@@ -89,3 +89,33 @@ def alike_calls(calls: list[CallSite]) -> list[list[CallSite]]:
         key = (call.list_id, call.function_type, call.extra_types, callee)
         groups.setdefault(key, []).append(call)
     return list(groups.values())
+
+
+def with_lists(owners: list[Any], ids: set[int]) -> list[Any]:
+    owner: Attributed
+    return [owner for owner in owners if owner.list_id in ids] if ids else []
+
+
+def calls_to(calls: list[CallSite], targets: set[Function]) -> list[CallSite]:
+    call: CallSite
+    return [call for call in calls if call.target in targets] if targets else []
+
+
+def with_tokens(calls: list[CallSite]) -> list[CallSite]:
+    call: CallSite
+    return [call for call in calls if call.has_token]
+
+
+def musttail_calls(calls: list[CallSite]) -> list[CallSite]:
+    call: CallSite
+    return [call for call in calls if call.is_musttail]
+
+
+def with_swifterror(functions: list[Function]) -> list[Function]:
+    function: Function
+    return [function for function in functions if function.survey.has_swifterror]
+
+
+def opaque_among(functions: list[Function]) -> list[Function]:
+    function: Function
+    return [function for function in functions if function.survey.opaque_reason]

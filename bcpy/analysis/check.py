@@ -3,20 +3,51 @@
 from __future__ import annotations
 
 from bcpy.analysis import census
+from bcpy.analysis.attribute_obstacles import unreadable_attributes
 from bcpy.analysis.attribute_rules import AttributeRules
-from bcpy.analysis.findings import Finding
+from bcpy.analysis.body_rules import BodyRules
+from bcpy.analysis.findings import Finding, Problem, problem
+from bcpy.analysis.unmarked import unmarked_problems
 from bcpy.ir.module import Module
+from bcpy.ir.symbols import CallSite, Function
 
-__all__ = ["Finding", "check"]
+__all__ = ["Finding", "broken_rules", "check"]
 
 
 def check(module: Module, llvm: float | None = None) -> list[Finding]:
-    """The findings for LLVM `llvm`, or else for the module's reader, in file order."""
-    rules = AttributeRules(module, llvm or module.reader_release)
+    """Broken rules in file order, then whatever LLVM `llvm` is known not to read.
+
+    The rules are those of `llvm`, or else of the module's reader.
+    """
+    release = llvm or module.reader_release
     functions = module.function_list
-    problems = [
-        *rules.of_variables(module.variable_list),
-        *rules.of_functions(functions),
-        *rules.of_calls(census.calls_in(functions)),
+    problems = broken_rules(module, release, functions)
+    problems += unmarked_problems(module, release)
+    for function in census.opaque_among(functions):
+        message = f"its body was not checked: {function.survey.opaque_reason}"
+        problems.append(problem(function, "opaque-body", message))
+    findings = [each.finding() for each in sorted(problems, key=_position)]
+    findings += unreadable_attributes(module, census.calls_in(functions), llvm)
+    if llvm is not None:
+        from bcpy.analysis.obstacles import obstacles
+
+        findings += obstacles(module, llvm)
+    return findings
+
+
+def broken_rules(module: Module, release: float, functions: list[Function]) -> list[Problem]:
+    """The verifier's complaints and ABI mismatches, in the variables and in some functions."""
+    attributes = AttributeRules(module, release)
+    bodies = BodyRules(module, release, functions)
+    return [
+        *attributes.of_variables(module.variable_list),
+        *attributes.of_functions(functions),
+        *attributes.of_calls(bodies.calls),
+        *bodies.of_operands(),
+        *bodies.of_tokens(),
     ]
-    return [each.finding() for each in problems]
+
+
+def _position(found: Problem) -> tuple[int, int]:
+    owner = found.owner
+    return (owner.caller.id, owner.index) if isinstance(owner, CallSite) else (owner.id, -1)

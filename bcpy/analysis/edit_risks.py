@@ -1,81 +1,123 @@
-"""What a change of attribute list could break, judged from the two lists alone."""
+"""What a module's edits could break, judged from the old and new attribute lists alone."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
+from bcpy.analysis import census
 from bcpy.analysis.census import ListPair
+from bcpy.analysis.variant_rules import VARIANT_KINDS
 from bcpy.attributes.spelling import is_abi
-from bcpy.attributes.validity import BODY_DEPENDENT, SITE_DEPENDENT, function_slot_faults
+from bcpy.attributes.validity import (
+    AGAINST_WRITABLE,
+    BODY_DEPENDENT,
+    SITE_DEPENDENT,
+    function_slot_faults,
+)
 from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet, find
+from bcpy.ir import changes
 from bcpy.ir.attribute_lists import AttributeList
 from bcpy.ir.module import Module
+from bcpy.ir.symbols import CallSite
 
-_AGAINST_WRITABLE = frozenset({"memory", "readnone", "readonly", "inaccessiblememonly"})
+_ALWAYS_LINKED = BODY_DEPENDENT | VARIANT_KINDS
+_SOMETIMES_LINKED = frozenset({"convergent", "align", "returned"})
 
 
 class Risk(NamedTuple):
     needs_site: bool  # the new list may be invalid where it stands
     linked: frozenset[str]  # the changed kinds on which other functions, calls or operands depend
+    limits_memory: bool
 
 
-class Risks:
-    """`watched` are further kinds on which something in this module depends."""
+class Edits:
+    """The changes of list that carry a risk. `calls` are those of the functions with edited calls.
 
-    def __init__(self, module: Module, watched: frozenset[str]) -> None:
-        self._table = module.attribute_table
-        self._release = module.reader_release
-        self._watched = watched | BODY_DEPENDENT
+    `of_any_call` are the lists that were replaced everywhere, which may be any call's.
+    """
 
-    def of(self, pairs: set[ListPair], is_call: bool) -> dict[ListPair, Risk]:
-        """Only the pairs that have a risk."""
+    def __init__(self, module: Module, calls: list[CallSite]) -> None:
+        self._module = module
+        self._is_linked: dict[str, bool] = {}
+        table = module.attribute_table
+        everywhere = {(i, i) for i in range(len(table.stored) if table.has_replacements else 0)}
+        self.of_symbols = self._risks(census.list_pairs(module.function_list), is_call=False)
+        self.of_any_call = self._risks(everywhere, is_call=True)
+        self.of_edited_calls = self._risks(census.list_pairs(calls), is_call=True)
+        risks = (self.of_symbols, self.of_any_call, self.of_edited_calls)
+        self.linked = frozenset(k for each in risks for r in each.values() for k in r.linked)
+        self.reach_any_call = bool(self.of_any_call) or any(
+            risk.linked for risk in self.of_symbols.values()
+        )
+        # A pass fits tokens to its own attribute edits, and a later edit may have undone those.
+        self.has_changed_token_bodies = bool(calls) and self._links("convergent")
+        self.need_checking = (
+            any(risks)
+            or self.has_changed_token_bodies
+            or bool(changes.edited(module.variable_list))
+        )
+
+    def _risks(self, pairs: set[ListPair], is_call: bool) -> dict[ListPair, Risk]:
+        table = self._module.attribute_table
         risks = {}
-        by_groups: dict[object, Risk] = {}
+        by_difference: dict[object, Risk] = {}  # hundreds of lists differ in the same few groups
         for pair in pairs:
-            old, new = self._table.stored[pair[0]], self._table.lists[pair[1]]
+            old, new = table.stored[pair[0]], table.lists[pair[1]]
             if old is new:
                 continue
-            # Hundreds of lists differ in the same few groups.
-            difference = frozenset(old.groups).symmetric_difference(new.groups)
-            key = (difference, frozenset(difference.intersection(new.groups)))
-            if key not in by_groups:
-                slots = {group.slot for group in difference}
-                by_groups[key] = self._risk(old, new, slots, is_call)
-            risk = by_groups[key]
-            if "writable" in risk.linked:
-                risk = _against_writable(risk, new)
+            before, after = frozenset(old.groups), frozenset(new.groups)
+            difference = (before - after, after - before)
+            risk = by_difference.get(difference)
+            if risk is None:
+                slots = {group.slot for group in before ^ after}
+                risk = by_difference[difference] = self._risk(old, new, slots, is_call)
+            if risk.limits_memory and any(find(a, "writable") for a in new.slots().values()):
+                risk = risk._replace(needs_site=True)
             if risk.needs_site or risk.linked:
                 risks[pair] = risk
         return risks
 
     def _risk(self, old: AttributeList, new: AttributeList, slots: set[int], is_call: bool) -> Risk:
-        needs_site = False
+        needs_site = limits_memory = False
         linked: set[str] = set()
         for slot in slots:
             before, after = old.get(slot), new.get(slot)
-            added = set(after).difference(before)
-            removed = set(before).difference(after)
-            linked |= {each.name for each in added | removed} & self._watched
-            linked |= {each.name for each in added if is_abi(each, after, slot)}
-            linked |= {each.name for each in removed if is_abi(each, before, slot)}
+            added, removed = set(after).difference(before), set(before).difference(after)
+            linked.update(filter(self._links, {each.name for each in added | removed}))
             if slot != FUNCTION_SLOT:
+                linked.update(each.name for each in added if is_abi(each, after))
+                linked.update(each.name for each in removed if is_abi(each, before))
                 needs_site |= bool(added)
                 continue
-            names = {each.name for each in added}
-            if names & _AGAINST_WRITABLE:
-                linked.add("writable")
             if not is_call and any(each.name == "speculatable" for each in removed):
                 linked.add("speculatable")
-            needs_site |= bool(names & SITE_DEPENDENT - _AGAINST_WRITABLE)
+            names = {each.name for each in added}
+            limits_memory = bool(names & AGAINST_WRITABLE)
+            needs_site |= bool(names & SITE_DEPENDENT - AGAINST_WRITABLE)
             needs_site |= self._has_new_faults(before, after, is_call)
-        return Risk(needs_site, frozenset(linked))
+        return Risk(needs_site, frozenset(linked), limits_memory)
 
     def _has_new_faults(self, before: AttributeSet, after: AttributeSet, is_call: bool) -> bool:
-        faults = set(function_slot_faults(after, is_call, self._release))
-        return bool(faults and faults - set(function_slot_faults(before, is_call, self._release)))
+        release = self._module.reader_release
+        faults = set(function_slot_faults(after, is_call, release))
+        return bool(faults and faults - set(function_slot_faults(before, is_call, release)))
+
+    def _links(self, name: str) -> bool:
+        if name not in _SOMETIMES_LINKED:
+            return name in _ALWAYS_LINKED
+        if name not in self._is_linked:
+            self._is_linked[name] = _is_linked_in(self._module, name)
+        return self._is_linked[name]
 
 
-def _against_writable(risk: Risk, new: AttributeList) -> Risk:
-    """A limit on memory needs a closer look only in a list that has `writable`."""
-    is_writable = any(find(attributes, "writable") for attributes in new.slots().values())
-    return Risk(risk.needs_site or is_writable, risk.linked - {"writable"})
+def _is_linked_in(module: Module, name: str) -> bool:
+    """Whether the module has something that could depend on a kind. It scans no body."""
+    if name == "convergent":
+        from bcpy.analysis.tokens import token_declarations
+
+        return bool(token_declarations(module))
+    from bcpy.analysis.callee_rules import required_kind
+    from bcpy.analysis.musttail_rules import ONLY_ABI_SINCE
+
+    required = filter(None, map(required_kind, census.intrinsics_among(module.function_list)))
+    return module.reader_release < ONLY_ABI_SINCE or any(kind == name for kind, _ in required)

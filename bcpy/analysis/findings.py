@@ -58,9 +58,7 @@ class Problem(NamedTuple):
 
     @property
     def function(self) -> Function | None:
-        if isinstance(self.owner, CallSite):
-            return self.owner.caller
-        return self.owner if isinstance(self.owner, Function) else None
+        return function_of(self.owner)
 
     def finding(self) -> Finding:
         owner, fault, function = self.owner, self.fault, self.function
@@ -78,6 +76,12 @@ class Problem(NamedTuple):
 def problem(owner: Owner, rule: str, message: str, remedy: str = "") -> Problem:
     """One that is about no single attribute."""
     return Problem(owner, Fault(rule, FUNCTION_SLOT, (), message, remedy))
+
+
+def function_of(owner: Owner) -> Function | None:
+    if isinstance(owner, CallSite):
+        return owner.caller
+    return owner if isinstance(owner, Function) else None
 
 
 def describe(owner: Owner) -> str:

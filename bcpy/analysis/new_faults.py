@@ -2,49 +2,115 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from bcpy.analysis import census
 from bcpy.analysis.attribute_rules import AttributeRules
-from bcpy.analysis.census import ListPair
-from bcpy.analysis.edit_risks import Risk
-from bcpy.analysis.findings import Problem
+from bcpy.analysis.edit_risks import Edits
+from bcpy.analysis.findings import Problem, describe
 from bcpy.analysis.refusal import refusal
+from bcpy.analysis.variant_rules import VARIANT_KINDS
+from bcpy.attributes.validity import BODY_DEPENDENT
 from bcpy.errors import RefusedError
 from bcpy.ir import changes
 from bcpy.ir.module import Module
 from bcpy.ir.stream import BitcodeStream
-from bcpy.ir.symbols import CallSite
+from bcpy.ir.symbols import CallSite, Function, GlobalValue
 
-RiskTable = dict[ListPair, Risk]
+# Removing any other kind from the whole module cannot leave an unseen call at odds with anything.
+_NEEDED_BY_BODIES = BODY_DEPENDENT | {"convergent", "align", "inreg"}
 
 
-def refuse_any(
-    module: Module, of_symbols: RiskTable, of_any_call: RiskTable, of_edited_calls: RiskTable
-) -> None:
+def refuse_any(module: Module, edits: Edits) -> None:
+    if problems := list(_problems(module, edits)):
+        known = _loaded_identities(module, problems)
+        if new := [each for each in problems if known.isdisjoint(_identities(each))]:
+            raise RefusedError(refusal(new))
+    if edits.reach_any_call:
+        _refuse_if_opaque(module, edits)
+
+
+def _problems(module: Module, edits: Edits) -> Iterator[Problem]:
     rules = AttributeRules(module, module.reader_release)
-    functions = census.with_pairs(module.function_list, set(of_symbols))
-    is_wide = of_any_call or any(risk.linked for risk in of_symbols.values())
-    callers = module.function_list if is_wide else census.edited_callers(module.function_list)
-    problems = [
-        *rules.of_variables(changes.edited(module.variable_list)),
-        *rules.of_functions(functions),
-        *rules.of_calls(census.calls_in(callers)),
-    ]
-    if not problems:
+    everything = module.function_list
+    functions = census.with_pairs(everything, set(edits.of_symbols))
+    yield from rules.of_variables(changes.edited(module.variable_list))
+    yield from rules.of_functions(everything if edits.linked & VARIANT_KINDS else functions)
+    callers = everything if edits.reach_any_call else census.edited_callers(everything)
+    if not callers:
         return
-    loaded = next(m for m in BitcodeStream(module.reader.data).modules if m.block == module.block)
-    rules = AttributeRules(loaded, module.reader_release)
-    old = {
-        _identity(each)
-        for each in (
-            *rules.of_variables(loaded.variable_list),
-            *rules.of_functions(loaded.function_list),
-            *rules.of_calls(loaded.calls()),
-        )
+    calls = census.calls_in(callers)
+    risky = census.with_pairs(calls, {*edits.of_any_call, *edits.of_edited_calls})
+    reached = dict.fromkeys(risky + census.calls_to(calls, set(functions)))
+    yield from rules.of_calls(calls if edits.linked & VARIANT_KINDS else list(reached))
+    if not edits.linked and not edits.has_changed_token_bodies:
+        return
+    from bcpy.analysis.body_rules import BodyRules
+
+    bodies = BodyRules(module, module.reader_release, callers)
+    yield from bodies.of_token_markings()
+    if "convergent" in edits.linked:
+        yield from bodies.of_token_order({call.caller for call in reached})
+    if edits.linked - {"convergent"}:
+        yield from bodies.of_operands()
+
+
+def _loaded_identities(module: Module, problems: list[Problem]) -> set[object]:
+    """The file is read afresh, since a pass may have changed the bodies that had its faults."""
+    from bcpy.analysis.check import broken_rules
+
+    modules = BitcodeStream(module.reader.data).modules
+    loaded = next(each for each in modules if each.block == module.block)
+    names = {source.name for each in problems for source in _sources(each)}
+    functions = [each for each in loaded.function_list if each.name in names]
+    found = broken_rules(loaded, module.reader_release, functions)
+    return {
+        _identity(each, source.name, is_exact)
+        for each in found
+        for source in _sources(each)
+        for is_exact in (True, False)
     }
-    if new := [each for each in problems if _identity(each) not in old]:
-        raise RefusedError(refusal(new))
 
 
-def _identity(problem: Problem) -> object:
+def _sources(problem: Problem) -> list[GlobalValue]:
+    """Where in the loaded file its cause may have stood."""
     owner = problem.owner
-    return owner.caller.name if isinstance(owner, CallSite) else owner.name, problem.fault
+    home = owner.caller if isinstance(owner, CallSite) else owner
+    is_in_body = home is not owner or not problem.fault.rule.startswith("attribute-")
+    if isinstance(home, Function) and is_in_body and home.absorbed:
+        return [home, *home.absorbed]
+    return [home]
+
+
+def _identities(problem: Problem) -> Iterator[object]:
+    function = problem.function
+    is_exact = function is None or function.encoded is None
+    return (_identity(problem, source.name, is_exact) for source in _sources(problem))
+
+
+def _identity(problem: Problem, name: str, is_exact: bool) -> object:
+    """Once a body has changed, its instructions' numbers say nothing, in messages either."""
+    owner, fault = problem
+    message = fault.message if fault.rule.startswith(("attribute-", "abi-")) else None
+    place = None
+    if isinstance(owner, CallSite):
+        place = (owner.target and owner.target.name, owner.index if is_exact else None)
+    return name, place, fault.rule, fault.slot, fault.names, message
+
+
+def _refuse_if_opaque(module: Module, edits: Edits) -> None:
+    opaque = census.opaque_among(module.function_list)
+    if not opaque:
+        return
+    table = module.attribute_table
+    lists = {*table.lists[: len(table.stored)], *(f.attribute_list for f in module.function_list)}
+    present = {a.name for each in lists for slot in each.slots().values() for a in slot}
+    kinds = edits.linked & (present | _NEEDED_BY_BODIES) - {"naked", "immarg"}
+    if "naked" in edits.linked and any("naked" in each.attributes for each in opaque):
+        kinds |= {"naked"}
+    if kinds or any(risk.needs_site for risk in edits.of_any_call.values()):
+        change = f"the change to {', '.join(sorted(kinds))}" if kinds else "this edit of every call"
+        raise RefusedError(
+            f"{describe(opaque[0])}: whether {change} is valid depends on its body, which is "
+            f"opaque: {opaque[0].survey.opaque_reason}; leave that out of the edit"
+        )

@@ -7,8 +7,6 @@ from bcpy.attributes.site import removal, shell_word
 from bcpy.attributes.value import FUNCTION_SLOT, Attribute
 from bcpy.ir.symbols import CallSite
 
-STRIP_TOKENS = "--passes strip-tokens"
-
 
 def refusal(problems: list[Problem]) -> str:
     """One line about the first problem."""
@@ -26,7 +24,7 @@ def refusal(problems: list[Problem]) -> str:
 def _advice(problem: Problem) -> str:
     owner, fault = problem
     if fault.rule.startswith("token-"):
-        return f"add {STRIP_TOKENS}"
+        return f"add {fault.remedy}"
     if fault.rule == "abi-mismatch":
         return "edit the function and its calls together, with --sites both"
     if fault.rule == "attribute-site" and fault.names == ("speculatable",) and _kept(problem):

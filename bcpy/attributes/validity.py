@@ -26,6 +26,7 @@ from bcpy.text import printable
 from bcpy_schemas.attribute_kinds import FUNCTION
 
 __all__ = [
+    "AGAINST_WRITABLE",
     "BODY_DEPENDENT",
     "SITE_DEPENDENT",
     "Fault",
@@ -37,11 +38,11 @@ __all__ = [
     "global_variable_faults",
 ]
 
-SITE_DEPENDENT = frozenset(
-    {
-        *("allocsize", "jumptable", "preallocated", "speculatable", "modular-format"),
-        *("memory", "readnone", "readonly", "inaccessiblememonly"),  # against `writable`
-    }
+AGAINST_WRITABLE = frozenset({"memory", "readnone", "readonly", "inaccessiblememonly"})
+"""The kinds in a function slot that may forbid a `writable` parameter."""
+
+SITE_DEPENDENT = AGAINST_WRITABLE.union(
+    ("allocsize", "jumptable", "preallocated", "speculatable", "modular-format")
 )
 """The names in a function slot that `function_slot_faults` cannot judge alone."""
 
@@ -187,7 +188,7 @@ def _faults_between_slots(
         if "writable" in kinds and not memory_effects(function).argmem & WRITE:
             complaint = "needs a function that may write argument memory"
             found = fault("attribute-conflict", slot, kinds["writable"], complaint)
-            yield found._replace(names=("writable", "memory"))
+            yield found._replace(names=("writable", *sorted(AGAINST_WRITABLE)))
 
 
 def _interrupt_faults(first: Kinds, site: Site) -> Iterator[Fault]:

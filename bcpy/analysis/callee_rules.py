@@ -1,0 +1,89 @@
+"""What intrinsics and inline assembly demand of the attributes and arguments of a call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bcpy.attributes.site import Fault, Site, fault
+from bcpy.attributes.value import FUNCTION_SLOT, find, slot_name
+from bcpy.ir.symbols import CallSite, Function, InlineAssembly
+from bcpy_schemas import intrinsics
+
+_LOADS = ("aarch64.ldaxr", "aarch64.ldxr", "arm.ldaex", "arm.ldrex")
+_STORES = ("aarch64.stlxr", "aarch64.stxr", "arm.stlex", "arm.strex")
+_ACCESS_INDICES = ("preserve.array.access.index", "preserve.struct.access.index")
+_ATOMIC_COPIES = ("memcpy.element.unordered.atomic", "memmove.element.unordered.atomic")
+
+# By intrinsic: a kind that its calls must have, and the slots.
+_REQUIRED = {
+    **dict.fromkeys(_LOADS + _ACCESS_INDICES, ("elementtype", (1,))),
+    **dict.fromkeys(_STORES, ("elementtype", (2,))),
+    **dict.fromkeys(_ATOMIC_COPIES, ("align", (1, 2))),
+    "memset.element.unordered.atomic": ("align", (1,)),
+    "experimental.gc.statepoint": ("elementtype", (3,)),
+    "call.preallocated.arg": ("preallocated", (FUNCTION_SLOT,)),
+    "amdgcn.cs.chain": ("inreg", (3,)),
+}
+_REQUIRING = tuple(intrinsics.PREFIX + name for name in _REQUIRED)
+_ATOMIC_ALIGN_SINCE = 6
+_KNOWN_ARGUMENTS = 64  # the bits of `CallSite.immediates`
+
+
+def required_kind(function: Function) -> tuple[str, tuple[int, ...]] | None:
+    """The kind that calls to an intrinsic must have, and in which slots."""
+    if not function.name.startswith(_REQUIRING):
+        return None
+    known = intrinsics.lookup(function.name, function.module.release)
+    return known and _REQUIRED.get(known.name.removeprefix(intrinsics.PREFIX))
+
+
+def callee_faults(call: CallSite, site: Site) -> Iterator[Fault]:
+    if call.asm is not None:
+        yield from _constraint_faults(call, call.asm, site)
+    elif call.callee is not None and site.is_intrinsic:
+        yield from _immediate_faults(call, call.callee, site)
+        yield from _requirement_faults(call, call.callee, site)
+
+
+def _constraint_faults(call: CallSite, asm: InlineAssembly, site: Site) -> Iterator[Fault]:
+    """Inputs and indirect outputs take an argument each."""
+    constraints = [each for each in asm.constraints.split(",") if each]
+    passed = [each for each in constraints if each[0] not in "=~!" or each.startswith("=*")]
+    for slot, constraint in enumerate(passed[: site.declared], 1):
+        stated = find(call.attribute_list.get(slot), "elementtype")
+        if not constraint.startswith(("*", "=*")):
+            if stated:
+                yield fault("elementtype", slot, stated, "needs an indirect constraint")
+        elif not stated and not _is_upgraded("elementtype", slot, site):
+            yield _missing("elementtype", "elementtype", slot, "an indirect constraint")
+
+
+def _immediate_faults(call: CallSite, callee: Function, site: Site) -> Iterator[Fault]:
+    """LLVM restores an intrinsic's attributes, so those that it stored are the ones that count."""
+    declared = callee.stored_attribute_list
+    for slot in range(1, min(site.declared, _KNOWN_ARGUMENTS) + 1):
+        if find(declared.get(slot), "immarg"):
+            if not call.immediates >> slot - 1 & 1:
+                message = f"{slot_name(slot)} is immarg, so it must be a constant number"
+                yield Fault("immarg", slot, ("immarg",), message, "")
+        elif stated := find(call.attribute_list.get(slot), "immarg"):
+            yield fault("immarg", slot, stated, "is only valid where the callee has it too")
+
+
+def _requirement_faults(call: CallSite, callee: Function, site: Site) -> Iterator[Fault]:
+    name, slots = required_kind(callee) or ("", ())
+    if name == "align" and call.module.release < _ATOMIC_ALIGN_SINCE:
+        return
+    for slot in slots:
+        if not find(call.attribute_list.get(slot), name) and not _is_upgraded(name, slot, site):
+            yield _missing("intrinsic-attribute", name, slot, "this intrinsic")
+
+
+def _is_upgraded(name: str, slot: int, site: Site) -> bool:
+    """The reader takes a missing element type from a typed pointer."""
+    return name == "elementtype" and (slot > site.declared or bool(site.params[slot - 1].pointee))
+
+
+def _missing(rule: str, name: str, slot: int, reason: str) -> Fault:
+    place = "the call" if slot == FUNCTION_SLOT else slot_name(slot)
+    return Fault(rule, slot, (name,), f"{reason} needs {name} on {place}", "")

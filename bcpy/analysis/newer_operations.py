@@ -1,0 +1,102 @@
+"""Flags and operations that were added to instruction records which already existed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from bcpy.ir.module import Module
+from bcpy.ir.symbols import Function
+from bcpy_schemas import instructions, plan
+from bcpy_schemas.fields import Role
+from bcpy_schemas.instructions import CAST_OPERATIONS
+from bcpy_schemas.layout import Layout
+
+_FLAGS, _OPERATION, _PREDICATE, _ADDRESS_SPACE = (
+    plan.label(name, Role.NUMBER) for name in ("flags", "operation", "predicate", "address_space")
+)
+_FIRST_INTEGER_PREDICATE = 32
+_INBOUNDS = 1
+
+Fields = dict[int, int]
+"""A record's operands, by label."""
+
+
+class Operation(NamedTuple):
+    name: str
+    since: float
+    layouts: tuple[Layout, ...]
+    is_in: Callable[[Fields], bool]
+
+
+def _cast(name: str, since: float) -> Operation:
+    code = CAST_OPERATIONS.index(name)
+    return Operation(name, since, (instructions.CAST,), lambda f: f[_OPERATION] == code)
+
+
+def _cast_flags(name: str, since: float) -> Operation:
+    code = CAST_OPERATIONS.index(name)
+    return Operation(
+        f"flags on {name}",
+        since,
+        (instructions.CAST,),
+        lambda fields: fields[_OPERATION] == code and _FLAGS in fields,
+    )
+
+
+def _update(name: str, code: int, since: float) -> Operation:
+    layouts = (instructions.ATOMICRMW, instructions.ATOMICRMW_OLD)
+    return Operation(f"atomicrmw {name}", since, layouts, lambda f: f[_OPERATION] == code)
+
+
+# Flags that an older reader only ignores, such as `disjoint`, are no obstacle.
+_OPERATIONS = (
+    *(_cast("addrspacecast", 3.4), _cast("ptrtoaddr", 22)),
+    *(_cast_flags("zext", 18), _cast_flags("trunc", 19), _cast_flags("uitofp", 19)),
+    *(_cast_flags("fptrunc", 20), _cast_flags("fpext", 20)),
+    *(_update("fadd", 11, 9), _update("fsub", 12, 9)),
+    *(_update("fmax", 13, 15), _update("fmin", 14, 15)),
+    *(_update("uinc_wrap", 15, 16), _update("udec_wrap", 16, 16)),
+    *(_update("usub_cond", 17, 20), _update("usub_sat", 18, 20)),
+    *(_update("fmaximum", 19, 21), _update("fminimum", 20, 21)),
+    Operation(
+        "icmp samesign",
+        20,
+        (instructions.CMP2,),
+        lambda fields: _FLAGS in fields and fields[_PREDICATE] >= _FIRST_INTEGER_PREDICATE,
+    ),
+    Operation(
+        "getelementptr nuw or nusw, which it would take for inbounds",
+        19,
+        (instructions.GEP,),
+        lambda fields: bool(fields[_FLAGS]) and not fields[_FLAGS] & _INBOUNDS,
+    ),
+    Operation(
+        "an alloca that states its address space",
+        15,
+        (instructions.ALLOCA,),
+        lambda fields: _ADDRESS_SPACE in fields,
+    ),
+)
+
+
+def newer_operations(module: Module, llvm: float) -> dict[Operation, Function]:
+    """Each that the module uses and `llvm` lacks, with its first user."""
+    sought: dict[int, list[Operation]] = {}
+    for operation in _OPERATIONS:
+        for layout in operation.layouts if operation.since > llvm else ():
+            sought.setdefault(layout.code, []).append(operation)
+    found: dict[Operation, Function] = {}
+    scanner = module.bodies.scanner
+    for function in module.function_list if sought else ():
+        if not function.is_defined or scanner.scan(function) is not None:
+            continue
+        entries, labels = scanner.body.entries, scanner.body.labels
+        for code, operations in sought.items():
+            for index in entries.records(code):
+                names = labels.slice(entries.starts[index], entries.starts[index + 1])
+                fields = dict(zip(names, entries.operands_of(index), strict=True))
+                for operation in operations:
+                    if operation.is_in(fields):
+                        found.setdefault(operation, function)
+    return found
