@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache
-from itertools import compress, filterfalse
+from itertools import filterfalse
 from typing import Any
 
 from bcpy.analysis import census
@@ -14,6 +14,7 @@ from bcpy.ir.attribute_lists import AttributeList
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
 from bcpy.text import printable
+from bcpy.transforms import bulk
 from bcpy.transforms.additions import Additions, Owner
 from bcpy.transforms.edits import Edits
 from bcpy.transforms.passes import Log
@@ -37,9 +38,7 @@ class Editor:
 
     def run(self) -> None:
         rule = self._rule
-        may_split_abi = rule.has_selector and rule.sites is None and rule.slot != "function"
-        may_split_abi &= rule.edits.has_reductions or rule.slot is not None
-        before = [each.attribute_list for each in self._functions] if may_split_abi else None
+        before = [each.attribute_list for each in self._functions] if _may_split_abi(rule) else None
         if rule.edits.has_reductions and not self._reduce_everywhere():
             self._reduce_selected()
         if rule.edits.has_additions:
@@ -136,7 +135,7 @@ class Editor:
         calls = self._calls()
         if names_intrinsics:  # LLVM resets their declarations, so only their calls can hold it
             self._edit(census.calls_to(calls, intrinsics), additions.applied, additions.is_by_type)
-        others = [call for call in calls if call.target not in intrinsics]
+        others = bulk.calls_not_to(calls, intrinsics)
         if is_asked:
             self._edit(others, additions.applied, additions.is_by_type)
         elif additions.has_abi:
@@ -166,25 +165,18 @@ class Editor:
     def _edit(
         self, owners: list[Any], change: Callable[[Any], AttributeList], by_type: bool = False
     ) -> None:
-        """`owners` are all functions or all calls. `change` is asked once for each sort of them."""
-        keys: list[Any] = list(map(_typed_key, owners)) if by_type else census.list_ids(owners)
-        first_owners = dict(zip(reversed(keys), reversed(owners), strict=True))
-        new_ids = {}
-        for key in dict.fromkeys(keys):
-            owner = first_owners[key]
+        """`change` is asked once for each list, or with `by_type` each list and signature."""
+        for group in bulk.alike(owners, by_type):
+            first = group[0]
             try:
-                result = change(owner)
+                result = change(first)
             except RefusedError as error:
-                raise RefusedError(f"{_place(owner)}: {error}") from None
-            if result is not owner.attribute_list:
-                new_ids[key] = self._module.attribute_table.id_of(result)
-        if len(new_ids) < len(first_owners):
-            is_changed = list(map(new_ids.__contains__, keys))
-            owners, keys = list(compress(owners, is_changed)), list(compress(keys, is_changed))
-        if owners and isinstance(owners[0], CallSite):
-            self._undo.note_calls(owners)
-        for owner, key in zip(owners, keys, strict=True):
-            owner.list_id = new_ids[key]
+                raise RefusedError(f"{_place(first)}: {error}") from None
+            if result is first.attribute_list:
+                continue
+            if isinstance(first, CallSite):
+                self._undo.note_calls(group)
+            bulk.assign(group, self._module.attribute_table.id_of(result))
 
     def _warn_of_intrinsics(self, change: Callable[[Function], AttributeList], verb: str) -> None:
         intrinsics = census.intrinsics_among(self._functions)
@@ -198,34 +190,14 @@ class Editor:
             self._log.warn(known[0], message + others)
 
     def _refuse_stranded_indirect_calls(self, before: list[AttributeList]) -> None:
-        """An indirect call cannot follow a change of ABI that only some of its callees make."""
-        from bcpy.attributes.validity import abi_mismatches
+        from bcpy.transforms.indirect_calls import find_stranded
 
-        def differ(one: AttributeList, other: AttributeList) -> bool:
-            return one is not other and bool(abi_mismatches(one.slots(), other.slots()))
-
-        now = [each.attribute_list for each in self._functions]
-        broken = {pair for pair in set(zip(before, now, strict=True)) if differ(*pair)}
-        if not broken:
-            return
-        indirect: dict[tuple[int, int], dict[AttributeList, CallSite]] = {}
-        for call in self._module.calls():
-            if call.target is None and call.asm is None:
-                signature = (call.function_type, call.calling_convention)
-                indirect.setdefault(signature, {}).setdefault(call.attribute_list, call)
-        taken = self._module.bodies.address_taken() if indirect else set()
-        for function, old, new in zip(self._functions, before, now, strict=True):
-            if (old, new) not in broken or function not in taken:
-                continue
-            calls = indirect.get((function.function_type, function.calling_convention), {})
-            declared = len(function.parameter_types)
-            for held, call in calls.items():
-                if not abi_mismatches(old.slots(), held.slots(), declared):
-                    raise RefusedError(
-                        f"{_place(function)}: its ABI would change, but its address is taken and"
-                        f" {_place(call)} may reach it; leave out the selectors to change every"
-                        " call, or pass --sites both if only direct calls reach it"
-                    )
+        if found := find_stranded(self._module, self._functions, before):
+            raise RefusedError(
+                f"{_place(found[0])}: its ABI would change, but its address is taken and"
+                f" {_place(found[1])} may reach it; leave out the selectors to change every"
+                " call, or pass --sites both if only direct calls reach it"
+            )
 
 
 @lru_cache(_CACHE_ENTRIES)
@@ -237,10 +209,11 @@ def _reduced_set(
     return None if result == attributes else result
 
 
-def _typed_key(owner: Owner) -> object:
-    if isinstance(owner, CallSite):
-        return owner.list_id, owner.function_type, owner.extra_types, owner.asm is None
-    return owner.list_id, owner.value_type
+def _may_split_abi(rule: Rule) -> bool:
+    """Whether it may change how some functions are called, and leave indirect calls behind."""
+    if not rule.has_selector or rule.sites is not None or rule.single_slot == FUNCTION_SLOT:
+        return False
+    return rule.edits.has_reductions or rule.slot is not None
 
 
 def _place(owner: Owner) -> str:

@@ -77,8 +77,8 @@ def find_candidates(
 ) -> dict[Match, list[str]]:
     """Most files of a batch miss, so this only sifts. `unmatched_error` ranks what is left."""
     found = {}
-    functions = [each for module in modules for each in module.function_list]
     for match in _misses(rules, matched)[:_MISSES_WITH_CANDIDATES]:
+        functions = (each for module in modules for each in module.function_list)
         _, option, text = match
         if option in ("function", "except"):
             found[match] = _resembling(text, [each.name for each in functions])

@@ -14,6 +14,7 @@ from bcpy.ir.attribute_lists import AttributeList
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
 from bcpy.text import unescaped
+from bcpy.transforms import bulk
 from bcpy.transforms.rule import Rule
 
 Selector = tuple[str, str]
@@ -72,8 +73,8 @@ class Selection:
             chosen = [each for each in chosen if each.name not in named]
         if rule.definitions != rule.declarations:
             wanted = rule.definitions
-            chosen = [each for each in chosen if (each.body_entry >= 0) == wanted]
-            if chosen or any(each.is_defined == wanted for each in self.module.function_list):
+            chosen = bulk.definitions(chosen, wanted)
+            if chosen or bulk.definitions(self.module.function_list, wanted):
                 self.matched.add(("definitions" if wanted else "declarations", ""))
         for text, pattern in zip(rule.having, rule.having_patterns, strict=True):
             lists = self._lists_having(pattern)

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from operator import is_not
-from typing import Any
-
 from bcpy.analysis import census
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite
+from bcpy.transforms import bulk
 
 
 class Undo:
@@ -22,19 +19,18 @@ class Undo:
         self._call_ids: dict[CallSite, int] = {}
 
     def note_calls(self, calls: list[CallSite]) -> None:
-        """Comes before their `list_id` is set, and tells the writer of their callers too."""
-        for call in calls:
-            self._call_ids.setdefault(call, call.list_id)
-            call.caller.calls_edited = True
+        """Comes before they change."""
+        for call, list_id in zip(calls, census.list_ids(calls), strict=True):
+            self._call_ids.setdefault(call, list_id)
 
     def changed_functions(self) -> int:
-        return self._count_changed(self._function_ids, self._module.function_list)
+        return bulk.count_changed(self._module.function_list, self._function_ids, self._lists)
 
     def changed_calls(self) -> int | None:
         """`None` once lists were replaced for all their users, whom only a scan could count."""
         if self._has_replaced_lists():
             return None
-        return self._count_changed(self._call_ids.values(), list(self._call_ids))
+        return bulk.count_changed(list(self._call_ids), list(self._call_ids.values()), self._lists)
 
     def restore_if_idle(self) -> None:
         """Edits that cancel out, or touch only lists that nothing uses, must change no byte."""
@@ -65,7 +61,3 @@ class Undo:
 
     def _has_replaced_lists(self) -> bool:
         return self._module.attribute_table.lists[: len(self._lists)] != self._lists
-
-    def _count_changed(self, old_ids: Iterable[int], owners: list[Any]) -> int:
-        now = map(self._module.attribute_table.lists.__getitem__, census.list_ids(owners))
-        return sum(map(is_not, map(self._lists.__getitem__, old_ids), now))
