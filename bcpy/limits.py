@@ -32,3 +32,12 @@ MAX_JOIN_STEPS_PER_EDGE = 20
 
 JOIN_STEP_ALLOWANCE = 2_000_000
 """Steps of that work that any function may take, however small it is."""
+
+MAX_INLINED_INSTRUCTIONS = 1 << 21
+"""Instructions that inlining may add to one function. Each level of calls can double them."""
+
+MAX_INLINING_FACTOR = 16
+"""Instructions that inlining may add to a module, for each one that it has."""
+
+INLINING_ALLOWANCE = 1 << 24
+"""Instructions that inlining may add to any module, however small it is."""
