@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bcpy.text import printable
+
 
 class Error(Exception):
     """The base of bcpy's own errors. Its text is one line, meant for the user."""
@@ -25,3 +30,16 @@ class RefusedError(Error):
 
 class UsageError(Error, ValueError):
     """The request itself is wrong, whatever the input: a misspelt attribute, a bad rules file."""
+
+
+@contextmanager
+def naming_member(member: str) -> Iterator[None]:
+    """Says which part of a container an error is about."""
+    try:
+        yield
+    except Error as error:
+        if not member:
+            raise
+        if isinstance(error, BitcodeError):
+            raise BitcodeError(f"{printable(member)}: {error.cause}", error.bit_offset) from None
+        raise type(error)(f"{printable(member)}: {error}") from None

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from bcpy.containers.locate import locate
-from bcpy.errors import BitcodeError, Error
+from bcpy.errors import naming_member
 from bcpy.ir.changes import is_changed
 from bcpy.ir.module import Module
 from bcpy.ir.stream import BitcodeStream
-from bcpy.text import printable
 
 Path = str | os.PathLike[str]
 
@@ -25,7 +22,7 @@ class File:
         self.container = locate(data, None if path is None else os.path.dirname(path))
         self.streams = []
         for stream in self.container.streams:
-            with _naming(stream.name):
+            with naming_member(stream.name):
                 self.streams.append(BitcodeStream(stream.data, stream.offset, stream.name))
         self.modules: list[Module] = [each for stream in self.streams for each in stream.modules]
 
@@ -51,7 +48,7 @@ class File:
         """`to_bytes` without its last copy. With no edit it returns `data` itself."""
         replacements = {}
         for index, stream in enumerate(self.streams):
-            with _naming(stream.name):
+            with naming_member(stream.name):
                 if validate:
                     _refuse_invalid_edits(stream)
                 data = stream.encode()
@@ -85,16 +82,3 @@ def _refuse_invalid_edits(stream: BitcodeStream) -> None:
         from bcpy.analysis.guard import refuse_new_faults
 
         refuse_new_faults(module)
-
-
-@contextmanager
-def _naming(member: str) -> Iterator[None]:
-    """Says which part of a container an error is about."""
-    try:
-        yield
-    except Error as error:
-        if not member:
-            raise
-        if isinstance(error, BitcodeError):
-            raise BitcodeError(f"{printable(member)}: {error.cause}", error.bit_offset) from None
-        raise type(error)(f"{printable(member)}: {error}") from None

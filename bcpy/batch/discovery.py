@@ -13,7 +13,7 @@ from bcpy.atomic import is_temporary
 from bcpy.containers.magic import HEAD_SIZE, sniff
 from bcpy.errors import UsageError
 
-STANDARD_INPUT = "-"
+STANDARD_STREAM = "-"
 _STANDARD_INPUT_NAME = "stdin.bc"
 _BITCODE_SUFFIX = ".bc"
 
@@ -52,7 +52,7 @@ def discover(
     """
     skipped = _folder_identity(output_folder)
     for path in (os.fspath(given) for given in paths):
-        if path == STANDARD_INPUT:
+        if path == STANDARD_STREAM:
             yield Input(path, _STANDARD_INPUT_NAME)
         elif os.path.isdir(path):
             yield from _search(path, "", skipped)

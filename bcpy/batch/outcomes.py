@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
+
+from bcpy.errors import Error
+
+_NO_MEMORY = "ran out of memory"
 
 
 class Lost(NamedTuple):
@@ -25,9 +30,26 @@ def attempt(function: Callable[[Any], object], item: object) -> object:
     try:
         return function(item)
     except MemoryError:
-        return Lost("ran out of memory")
+        return Lost(_NO_MEMORY)
     except Exception as error:
         from traceback import format_exc
 
         error.add_note(format_exc())  # a traceback does not survive pickling
         return Raised(error)
+
+
+def describe(error: Exception, path: str | None = None) -> str:
+    """An exception in one line, which does not repeat `path`.
+
+    Under `python -X dev` an unexpected one is raised instead, for its traceback.
+    """
+    if isinstance(error, Error):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return _NO_MEMORY
+    if isinstance(error, OSError):
+        where = "" if error.filename in (None, path) else f"{error.filename}: "
+        return f"{where}{error.strerror or error}"
+    if sys.flags.dev_mode:
+        raise error
+    return f"unexpected {type(error).__name__}: {error} (PYTHONDEVMODE=1 shows where)"

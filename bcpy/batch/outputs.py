@@ -7,8 +7,9 @@ import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from bcpy.batch.discovery import Input
-from bcpy.errors import RefusedError
+from bcpy.atomic import Data, write_atomically
+from bcpy.batch.discovery import STANDARD_STREAM, Input
+from bcpy.errors import RefusedError, UsageError
 from bcpy.text import printable
 
 _IGNORES_CASE = sys.platform in ("darwin", "win32")
@@ -19,10 +20,28 @@ def mirror(inputs: Iterable[Input], folder: str | os.PathLike[str]) -> list[tupl
 
     Raises RefusedError as `check_outputs` does.
     """
-    unique = {(found.identity or found.path, found.relative): found for found in inputs}
-    pairs = [(found, os.path.join(folder, found.relative)) for found in unique.values()]
+    pairs = [(found, os.path.join(folder, found.relative)) for found in unique_inputs(inputs)]
     check_outputs(pairs)
     return pairs
+
+
+def unique_inputs(inputs: Iterable[Input]) -> list[Input]:
+    return list({(each.identity or each.path, each.relative): each for each in inputs}.values())
+
+
+def check_folder(folder: str) -> None:
+    if os.path.exists(folder) and not os.path.isdir(folder):
+        raise UsageError(printable(f"the output must be a folder, and {folder} is not one"))
+
+
+def write_output(path: str, data: Data, *, durable: bool = False, mirrored: bool = False) -> None:
+    """`-` is standard output. A `mirrored` file's folders are made as needed."""
+    if path == STANDARD_STREAM:
+        sys.stdout.buffer.write(data)
+        return
+    if mirrored and not os.path.isdir(folder := os.path.dirname(path)):
+        os.makedirs(folder, exist_ok=True)
+    write_atomically(path, data, durable=durable)
 
 
 def check_outputs(pairs: Sequence[tuple[Input, str]]) -> None:

@@ -3,7 +3,8 @@
 Paths are `str`, since `Path` would turn `./-` into `-` and drop a trailing slash.
 """
 
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -50,3 +51,33 @@ Scheduler = Annotated[
         rich_help_panel=_INPUTS,
     ),
 ]
+
+
+def option_under(heading: str, name: str, help: str, metavar: str | None = None) -> Any:
+    return Option(name, metavar=metavar, help=help, rich_help_panel=heading)
+
+
+_selector = partial(option_under, "Selecting")
+
+
+Functions = Annotated[
+    list[str] | None,
+    _selector("--function", "Functions by name, and the direct calls to them. Repeats.", "GLOB"),
+]
+Excluding = Annotated[
+    list[str] | None, _selector("--except", "All functions but these. Repeats.", "GLOB")
+]
+Definitions = Annotated[bool, _selector("--definitions", "Functions with a body.")]
+Declarations = Annotated[bool, _selector("--declarations", "Functions without a body.")]
+Having = Annotated[
+    list[str] | None, _selector("--having", "Functions that have ATTR. Repeats.", "ATTR")
+]
+Asm = Annotated[
+    list[str] | None,
+    _selector("--asm", "Inline-assembly calls whose text matches. Repeats.", "REGEX"),
+]
+Slot = Annotated[
+    str | None,
+    _selector("--slot", "function, return, params, or a parameter's number from 0.", "SLOT"),
+]
+Sites = Annotated[str | None, _selector("--sites", "functions, calls or both.", "SITES")]

@@ -1,6 +1,5 @@
 """Results go to standard output, all else to standard error, and errors become exit statuses."""
 
-import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager, suppress
 from io import TextIOWrapper
 from typing import Any, TextIO
 
+from bcpy.batch.outcomes import describe
 from bcpy.errors import Error, UsageError
 from bcpy.text import printable
 
@@ -91,13 +91,8 @@ def exit_status(command: Callable[[], int | None]) -> int:
         status, message = PIPE_CLOSED, ""
     except KeyboardInterrupt:
         status, message = INTERRUPTED, "interrupted"
-    except Error as error:
-        status, message = WRONG_USAGE if isinstance(error, UsageError) else FAILED, str(error)
-    except MemoryError:
-        status, message = FAILED, os.strerror(errno.ENOMEM)
-    except OSError as error:
-        where = "" if error.filename is None else f"{error.filename}: "
-        status, message = FAILED, f"{where}{error.strerror or error}"
+    except Exception as error:
+        status, message = WRONG_USAGE if isinstance(error, UsageError) else FAILED, describe(error)
     try:
         sys.stdout.flush()
     except OSError:  # or Python would try again at exit, and complain

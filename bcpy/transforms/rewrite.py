@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bcpy.analysis.guard import refuse_new_faults
-from bcpy.errors import Error
-from bcpy.file import File, _naming
+from bcpy.errors import Error, naming_member
+from bcpy.file import File
 from bcpy.ir.module import Module
 from bcpy.transforms.editor import Editor
 from bcpy.transforms.passes import Log, Note, Pass, find_pass
@@ -77,7 +77,7 @@ class _Run:
     def edit(self, index: int, rule: Rule) -> None:
         self._log.pass_name = ""
         for module, undo in self._undos.items():
-            with _naming(module.name):
+            with naming_member(module.name):
                 editor = Editor(module, rule, undo, self._log)
                 editor.run()
             self._matched.update([(index, *each) for each in editor.selection.matched])
@@ -88,7 +88,7 @@ class _Run:
             return
         passes = [each for rule in rest for each in rule.passes]
         for module, undo in self._undos.items():
-            with _naming(module.name):
+            with naming_member(module.name):
                 undo.restore_if_idle()
                 if passes and not _may_be_mended(module, passes):
                     refuse_new_faults(module)
@@ -109,12 +109,12 @@ class _Run:
             self._log.pass_name, run = getattr(which, "__name__", type(which).__name__), which
         self._has_run_a_pass = True
         for module in self._undos:
-            with _naming(module.name):
+            with naming_member(module.name):
                 run(module, self._log)
 
     def check(self) -> None:
         for module in self._undos:
-            with _naming(module.name):
+            with naming_member(module.name):
                 refuse_new_faults(module)
 
     def take_back(self) -> None:

@@ -43,7 +43,7 @@ def run(*arguments, status=0, stdin=b"", **options):
     options = {"env": ENVIRONMENT, "stdout": subprocess.PIPE, "timeout": 300, **options}
     done = subprocess.run(command_line(*arguments), input=stdin, stderr=subprocess.PIPE, **options)
     result = Result(done.returncode, done.stdout or b"", done.stderr.decode())
-    assert "Traceback" not in result.err, result.err
+    assert "Traceback" not in result.err and "PYTHONDEVMODE" not in result.err, result.err
     assert status in (None, result.status), f"exit {result.status}: {result.err}"
     return result
 

@@ -1,0 +1,154 @@
+"""A module's attributes as plain values in LLVM's syntax: what `bcpy attrs` shows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, NamedTuple
+
+from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT
+
+if TYPE_CHECKING:
+    from bcpy.ir.attribute_lists import AttributeList, Group
+    from bcpy.ir.module import Module
+    from bcpy.ir.symbols import CallSite, Function, GlobalVariable
+
+Texts = tuple[str, ...]
+
+
+class Slots(NamedTuple):
+    """The attributes of a function or a call. Equal ones in a listing are mostly one object.
+
+    `params` has an entry for each parameter. `surplus` holds the attributes that invalid IR has
+    for parameters beyond those, by parameter number.
+    """
+
+    function: Texts
+    returned: Texts
+    params: tuple[Texts, ...]
+    surplus: tuple[tuple[int, Texts], ...] = ()
+
+    def filled(self) -> list[tuple[str | int, Texts]]:
+        """The slots that have attributes, each as `--slot` names it."""
+        slots: list[tuple[str | int, Texts]] = [("function", self.function)]
+        slots += ("return", self.returned), *enumerate(self.params), *self.surplus
+        return [each for each in slots if each[1]]
+
+
+class ListedFunction(NamedTuple):
+    name: str
+    is_defined: bool
+    slots: Slots
+
+
+class ListedCall(NamedTuple):
+    """`instruction` counts the caller's from 0. An indirect call has no `callee` and no `asm`."""
+
+    caller: str
+    instruction: int
+    callee: str | None
+    asm: str | None
+    slots: Slots
+
+
+class Listing(NamedTuple):
+    """`variables` are those with attributes. `opaque` says why a body's calls are not known."""
+
+    functions: list[ListedFunction]
+    calls: list[ListedCall]
+    variables: list[tuple[str, Texts]]
+    opaque: list[tuple[str, str]]
+
+
+def list_attributes(
+    module: Module,
+    *,
+    functions: Iterable[Function] | None = None,
+    calls: Iterable[CallSite] | None = None,
+    variables: Iterable[GlobalVariable] | None = None,
+    covers: Callable[[int], bool] | None = None,
+) -> Listing:
+    """By default of everything. `calls=()` spares the scan of the bodies.
+
+    `covers` says of a slot's stored index whether to show it, as `Rule.covers` does.
+    """
+    slots = SlotTexts(module, covers)
+    functions = module.function_list if functions is None else functions
+    variables = module.variable_list if variables is None else variables
+    return Listing(
+        [ListedFunction(f.name, f.is_defined, slots.of_function(f)) for f in functions],
+        list(map(slots.listed_call, module.calls() if calls is None else calls)),
+        [(v.name, tuple(v.attributes)) for v in variables if v.list_id and v.attributes],
+        opaque_bodies(module),
+    )
+
+
+def opaque_bodies(module: Module) -> list[tuple[str, str]]:
+    """Each function's name and the reason, among the bodies that have been scanned."""
+    return [
+        (function.name, function.surveyed.opaque_reason)
+        for function in module.function_list
+        if function.surveyed is not None and function.surveyed.opaque_reason is not None
+    ]
+
+
+def count_attributes(listing: Listing) -> Counter[tuple[str, str]]:
+    """How often each attribute stands, by its text and "functions", "calls" or "variables"."""
+    counts = Counter((text, "variables") for _, texts in listing.variables for text in texts)
+    for site, owners in (("functions", listing.functions), ("calls", listing.calls)):
+        for slots, users in Counter(owner.slots for owner in owners).items():
+            for _, texts in slots.filled():
+                for text in texts:
+                    counts[text, site] += users
+    return counts
+
+
+class SlotTexts:
+    """Prints each group of a module once, however many functions and calls share it."""
+
+    def __init__(self, module: Module, covers: Callable[[int], bool] | None = None) -> None:
+        self._module = module
+        self._covers = covers
+        self._groups: dict[Group, Texts] = {}
+        self._lists: dict[tuple[AttributeList, int], Slots] = {}
+        self._uses: dict[tuple[int, int, int], Slots] = {}
+
+    def of_function(self, function: Function) -> Slots:
+        key = (function.list_id, function.value_type, 0)
+        return self._uses.get(key) or self._first_use(key, function)
+
+    def of_call(self, call: CallSite) -> Slots:
+        key = (call.list_id, call.function_type, len(call.extra_types))
+        return self._uses.get(key) or self._first_use(key, call)
+
+    def listed_call(self, call: CallSite) -> ListedCall:
+        target, asm = call.target, call.asm
+        return ListedCall(
+            call.caller.name,
+            call.index,
+            None if target is None else target.name,
+            None if asm is None else asm.text,
+            self.of_call(call),
+        )
+
+    def _first_use(self, key: tuple[int, int, int], owner: Function | CallSite) -> Slots:
+        shape = (owner.attribute_list, len(owner.parameter_types))
+        if shape not in self._lists:
+            self._lists[shape] = self._slots(*shape)
+        self._uses[key] = self._lists[shape]
+        return self._lists[shape]
+
+    def _slots(self, attribute_list: AttributeList, parameter_count: int) -> Slots:
+        texts: dict[int, Texts] = {}
+        for group in attribute_list.groups:
+            if self._covers and not self._covers(group.slot):
+                continue
+            if group not in self._groups:
+                self._groups[group] = tuple(map(str, self._module.attribute_table.decode(group)))
+            texts[group.slot] = texts.get(group.slot, ()) + self._groups[group]
+        return Slots(
+            texts.pop(FUNCTION_SLOT, ()),
+            texts.pop(RETURN_SLOT, ()),
+            tuple([texts.pop(number + 1, ()) for number in range(parameter_count)]),
+            tuple([(slot - 1, texts[slot]) for slot in sorted(texts)]),
+        )

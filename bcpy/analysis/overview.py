@@ -1,0 +1,93 @@
+"""A module at a glance: what `bcpy info` shows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, NamedTuple
+
+from bcpy.analysis.listing import opaque_bodies
+from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId
+
+if TYPE_CHECKING:
+    from bcpy.file import File
+    from bcpy.ir.module import Module
+
+_BLOCK_NAMES = {int(block): block.name for block in BlockId}
+
+
+class Overview(NamedTuple):
+    """`block_bytes` divides `size` among the module's blocks, largest first. What is not in one
+    of them, which is mostly the records of functions and variables, counts as MODULE."""
+
+    producer: str
+    release: float
+    is_release_inferred: bool
+    triple: str
+    data_layout: str
+    source_filename: str
+    has_summary: bool
+    is_index: bool
+    hash: str | None
+    counts: dict[str, int]
+    size: int
+    block_bytes: dict[str, int]
+    opaque: list[tuple[str, str]]
+
+
+def info(module: Module) -> Overview:
+    """Scans every body, to count its instructions and calls."""
+    surveys = [function.survey for function in module.function_list if function.is_defined]
+    counts = {
+        "definitions": len(surveys),
+        "declarations": len(module.function_list) - len(surveys),
+        "variables": len(module.variable_list),
+        "aliases": len(module.globals) - len(module.function_list) - len(module.variable_list),
+        "instructions": sum(survey.instruction_count for survey in surveys),
+        "calls": sum(len(survey.calls) for survey in surveys),
+        "types": module.types.stored_count,
+        "attribute_lists": len(module.attribute_table.stored) - 1,  # the empty one is not stored
+        "attribute_groups": len(module.attribute_table.stored_groups),
+    }
+    size = module.block.end - module.block.start
+    return Overview(
+        module.producer,
+        module.release,
+        module.is_release_inferred,
+        module.triple,
+        module.data_layout,
+        module.source_filename,
+        module.has_summary,
+        module.is_index,
+        module.hash,
+        counts,
+        size,
+        _block_bytes(module, size),
+        opaque_bodies(module),
+    )
+
+
+def file_bytes(file: File) -> dict[str, int]:
+    """Divides a file's size among its outermost blocks. Headers, padding and whatever a
+    container holds besides bitcode count as "other"."""
+    sizes: Counter[str] = Counter()
+    for stream in file.streams:
+        for block in stream.blocks:
+            sizes[_block_name(block.id)] += block.end - block.start
+    # A thin archive is smaller than its members.
+    other = len(file.data) - sizes.total()
+    return dict(sizes.most_common()) | ({"other": other} if other > 0 else {})
+
+
+def _block_bytes(module: Module, size: int) -> dict[str, int]:
+    entries = module.entries
+    sizes: Counter[str] = Counter()
+    for index in range(entries.size):
+        if entries.kinds[index] == ENTER_BLOCK:
+            block = entries.block(index)
+            sizes[_block_name(block.id)] += block.end - block.start
+    sizes[BlockId.MODULE.name] += size - sizes.total()
+    return dict(sizes.most_common())
+
+
+def _block_name(block_id: int) -> str:
+    return _BLOCK_NAMES.get(block_id) or f"block#{block_id}"
