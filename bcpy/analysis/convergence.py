@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from bcpy.ir.module import Module
     from bcpy.ir.symbols import CallSite, Function
 
+# LLVM makes it convergent only so that it is not duplicated. No other thread has a part in it.
+_NOT_AN_OPERATION = "llvm.is.constant"
+
 
 class UnmarkedFunctions:
     """`hops` maps each one to the call that starts its shortest chain, nearest functions first.
@@ -26,8 +29,14 @@ class UnmarkedFunctions:
         self.hops: dict[Function, CallSite | None] = {}
         self.opaque: list[Function] = []
         self._calls_to: dict[Function, list[CallSite]] = {}
+        self._marked: set[Function] = set()
         for function in module.function_list:
-            if function.is_defined and not self._effects.of_function(function).is_convergent:
+            if not self._effects.of_function(function).is_convergent:
+                self._calls_to[function] = []
+            elif not function.name.startswith(_NOT_AN_OPERATION):
+                self._marked.add(function)
+        for function in self._calls_to:
+            if function.is_defined:
                 self._look_into(function)
         if suspect_opaque:
             self.hops.update(dict.fromkeys(self.opaque))
@@ -44,9 +53,7 @@ class UnmarkedFunctions:
 
     def _is_operation(self, call: CallSite) -> bool:
         """A call to an alias of a convergent function is one too, though LLVM does not see it."""
-        if self._effects.of_list(call.attribute_list).is_convergent:
-            return True
-        return call.target is not None and self._effects.of_function(call.target).is_convergent
+        return call.target in self._marked or self._effects.is_marked(call)
 
     def _look_into(self, function: Function) -> None:
         survey = function.survey
@@ -56,13 +63,13 @@ class UnmarkedFunctions:
             if self._is_operation(call):
                 self.hops[function] = call
                 return
-            if call.target is not None and call.target.is_defined:
-                self._calls_to.setdefault(call.target, []).append(call)
+            if call.target in self._calls_to:
+                self._calls_to[call.target].append(call)
 
     def _spread(self) -> None:
         reached = list(self.hops)
         for function in reached:  # grows as it goes
-            for call in self._calls_to.get(function, ()):
+            for call in self._calls_to[function]:
                 if call.caller not in self.hops:
                     self.hops[call.caller] = call
                     reached.append(call.caller)

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bcpy.analysis.tokens import TOKEN_INTRINSICS
 from bcpy.attributes.memory import OLD_WORDS, UNRESTRICTED, WRITE, effects_of_words
 from bcpy.attributes.value import find
+from bcpy.ir.symbols import CallSite, Function
 from bcpy_schemas import intrinsics
 
 if TYPE_CHECKING:
     from bcpy.ir.attribute_lists import AttributeList
     from bcpy.ir.module import Module
-    from bcpy.ir.symbols import CallSite, Function
 
 
 class Facts(NamedTuple):
@@ -26,6 +26,7 @@ class Facts(NamedTuple):
 
 _TOKEN_FACTS = Facts(is_convergent=True, may_write=False, is_nounwind=True, will_return=True)
 _NO_FACTS = Facts()
+_PREFIX = intrinsics.PREFIX
 
 
 class CallEffects:
@@ -37,7 +38,7 @@ class CallEffects:
     def __init__(self, module: Module, release: float | None = None) -> None:
         self.release = release or module.reader_release
         self._lists: dict[AttributeList, Facts] = {}
-        self._functions: dict[Function, tuple[AttributeList, Facts]] = {}
+        self._intrinsics: dict[tuple[Function, AttributeList], Facts] = {}
 
     def of_list(self, attribute_list: AttributeList) -> Facts:
         """What a list's function slot says by itself."""
@@ -48,36 +49,55 @@ class CallEffects:
 
     def of_function(self, function: Function) -> Facts:
         """LLVM replaces a known intrinsic's attributes on load, so those stored do not count."""
-        attribute_list = function.attribute_list
-        cached = self._functions.get(function)
-        if cached is not None and cached[0] is attribute_list:
-            return cached[1]
-        facts = self.of_list(attribute_list)
-        if function.is_intrinsic:
-            facts = self._of_intrinsic(function.name, facts)
-        self._functions[function] = (attribute_list, facts)
+        attribute_list = function.lists[function.list_id]
+        if not function.name.startswith(_PREFIX):
+            return self.of_list(attribute_list)
+        key = (function, attribute_list)
+        facts = self._intrinsics.get(key)
+        if facts is None:
+            facts = self._of_intrinsic(function.name, self.of_list(attribute_list))
+            self._intrinsics[key] = facts
         return facts
 
     def of_call(self, call: CallSite) -> Facts:
-        """Only a direct callee vouches for a call, and other bundles void its word on memory."""
-        own = self.of_list(call.attribute_list)
-        callee = _NO_FACTS if call.callee is None else self.of_function(call.callee)
-        may_write = own.may_write and (callee.may_write or call.has_other_bundles)
+        own, callee = self.of_list(call.lists[call.list_id]), self._vouched(call)
         return Facts(
             self.is_convergent(call),
-            may_write or (call.asm is not None and call.asm.has_side_effects),
+            _may_write(call, own, callee),
             own.is_nounwind or callee.is_nounwind,
             own.will_return or callee.will_return,
         )
 
+    def has_side_effects(self, call: CallSite) -> bool:
+        """Whether it may write memory, unwind or fail to return."""
+        own, callee = self.of_list(call.lists[call.list_id]), self._vouched(call)
+        return (
+            _may_write(call, own, callee)
+            or not (own.is_nounwind or callee.is_nounwind)
+            or not (own.will_return or callee.will_return)
+        )
+
+    def idle_calls(self, calls: list[Any]) -> list[Any]:
+        """The calls that are unused and have no side effects."""
+        call: CallSite
+        return [call for call in calls if not call.is_used and not self.has_side_effects(call)]
+
+    def is_marked(self, call: CallSite) -> bool:
+        """Whether the call itself has `convergent`."""
+        return self.of_list(call.lists[call.list_id]).is_convergent
+
     def is_convergent(self, call: CallSite) -> bool:
         """As LLVM sees it: a call of another type takes on its target's, one to an alias not."""
-        if self.of_list(call.attribute_list).is_convergent:
+        if self.is_marked(call):
             return True
         target = call.target
         if target is None or (call.callee is None and call.function_type == target.value_type):
             return False
         return self.of_function(target).is_convergent
+
+    def _vouched(self, call: CallSite) -> Facts:
+        """Only a direct callee vouches for a call."""
+        return _NO_FACTS if call.callee is None else self.of_function(call.callee)
 
     def _of_intrinsic(self, name: str, stored: Facts) -> Facts:
         if name in TOKEN_INTRINSICS:
@@ -90,6 +110,13 @@ class CallEffects:
         return Facts(
             known.convergent or is_unlisted, known.writes_memory, known.nounwind, known.willreturn
         )
+
+
+def _may_write(call: CallSite, own: Facts, callee: Facts) -> bool:
+    """A bundle other than a token voids the callee's word on memory, but not the call's own."""
+    if call.asm is not None and call.asm.has_side_effects:
+        return True
+    return own.may_write and (callee.may_write or call.has_other_bundles)
 
 
 def _stated(attribute_list: AttributeList) -> Facts:

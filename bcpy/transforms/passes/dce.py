@@ -53,22 +53,17 @@ class _Sweeper:
     def _may_have_dead_code(self, function: Function) -> bool:
         survey = function.survey
         return survey.has_unused_values or any(
-            not call.is_used and self._can_call_go(call) for call in survey.calls
+            map(_is_dispensable, self.effects.idle_calls(survey.calls))
         )
 
     def _can_go(self, instruction: Instruction) -> bool:
         if instruction.site is not None:
-            return self._can_call_go(instruction.site)
+            call = instruction.site
+            return not self.effects.has_side_effects(call) and _is_dispensable(call)
         if instruction.opcode == "load":
             ordering = instruction.get("ordering") or 0
             return not instruction.get("is_volatile") and ordering <= ORDERING_UNORDERED
         return bool(instruction.layout.is_pure)
-
-    def _can_call_go(self, call: CallSite) -> bool:
-        facts = self.effects.of_call(call)
-        if facts.may_write or not facts.is_nounwind or not facts.will_return:
-            return False
-        return call.layout is CALL and not call.is_musttail and not _is_debug_call(call)
 
     def _explain(self, function: Function) -> None:
         """A call with no result is there for its effect, unless it writes nothing."""
@@ -97,6 +92,10 @@ class _Sweeper:
             "lacks willreturn": not facts.will_return,
         }
         return "it " + " and ".join([text for text, holds in obstacles.items() if holds])
+
+
+def _is_dispensable(call: CallSite) -> bool:
+    return call.layout is CALL and not call.is_musttail and not _is_debug_call(call)
 
 
 def _is_debug_call(call: CallSite) -> bool:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from bcpy.analysis.call_graph import CallGraph
 from bcpy.analysis.effects import CallEffects
+from bcpy.analysis.interposition import interposable
 from bcpy.analysis.tokens import (
     TOKEN_ON_ANY_CALL_SINCE,
     function_uses_tokens,
@@ -48,7 +49,9 @@ def run(module: Module, log: Log) -> None:
     for function in dropped:
         function.attributes.discard("convergent")
     log.count("functions no longer convergent", len(dropped))
-    released = {call for each in free - needs.sealed for call in needs.graph.calls_to[each]}
+    released = {
+        call for each in free.difference(needs.sealed) for call in needs.graph.calls_to[each]
+    }
     for function in defined:
         _release_calls(function, released, function in free, effects, log)
 
@@ -56,14 +59,14 @@ def run(module: Module, log: Log) -> None:
 class _Needs:
     """`causes` holds each function that may run a convergent operation: why, or by which call.
 
-    `sealed` are the definitions whose bodies do not count as proof.
+    `sealed` are the definitions whose bodies do not count as proof, each with the reason.
     """
 
     def __init__(self, module: Module, effects: CallEffects, defined: list[Function]) -> None:
         self.module = module
         self.effects = effects
         self.graph = CallGraph(module)
-        self.sealed = {function for function in defined if _seal(function)}
+        self.sealed = _sealed(module, defined)
         if token_declarations(module):
             _find_opaque_bodies(defined)
         self.exposed = self._exposed_to_tokens()
@@ -103,7 +106,7 @@ class _Needs:
             return "its body is opaque"
         is_marked = self.effects.of_function(function).is_convergent
         if is_marked and function in self.sealed:
-            return _seal(function)
+            return self.sealed[function]
         for call in function.calls:
             if self._is_operation(call):
                 return call
@@ -121,7 +124,7 @@ class _Needs:
         A token is no operation: it matters only through the calls that take it.
         """
         target = call.target
-        is_marked = self.effects.of_list(call.attribute_list).is_convergent
+        is_marked = self.effects.is_marked(call)
         if target is None or target in self.sealed:
             return is_marked or call.has_token
         if target.is_defined:
@@ -130,10 +133,11 @@ class _Needs:
         return (is_convergent or call.has_token) and not token_kind(call)
 
 
-def _seal(function: Function) -> str | None:
-    if function.is_interposable:
-        return "it is interposable, so the linker may choose another definition"
-    return "it is optnone" if find(function.attribute_list.get(), "optnone") else None
+def _sealed(module: Module, defined: list[Function]) -> dict[Function, str]:
+    optnone = [each for each in defined if find(each.attribute_list.get(), "optnone")]
+    return dict.fromkeys(optnone, "it is optnone") | dict.fromkeys(
+        interposable(module, defined), "it is interposable, so another definition may replace it"
+    )
 
 
 def _find_opaque_bodies(defined: list[Function]) -> None:
@@ -151,7 +155,7 @@ def _release_calls(
     for call in function.calls:
         if call not in released:
             continue
-        if effects.of_list(call.attribute_list).is_convergent:
+        if effects.is_marked(call):
             if call.callee is None:
                 continue
             call.attributes.discard("convergent")

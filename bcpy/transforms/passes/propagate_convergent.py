@@ -51,7 +51,7 @@ def _mark_disguised_calls(function: Function, effects: CallEffects, log: Log) ->
             call.callee is None
             and call.target is not None
             and effects.of_function(call.target).is_convergent
-            and not effects.of_list(call.attribute_list).is_convergent
+            and not effects.is_marked(call)
         ):
             call.attributes.add("convergent")
             log.count("calls made convergent")

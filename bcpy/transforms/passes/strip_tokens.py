@@ -24,6 +24,8 @@ def run(module: Module, log: Log) -> None:
             log.did(function, f"removed its tokens ({tokens}) and token bundles ({bundles})")
         if declarations:
             warn_if_opaque(function, log, "any tokens in it stay")
+    if any(function.survey.opaque_reason for function in module.function_list):
+        return
     # This tells drop-convergent that the module has given tokens up. LLVM undoes it on load.
     for declaration in declarations:
         declaration.attributes.discard("convergent")
