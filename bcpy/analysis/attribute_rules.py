@@ -1,19 +1,26 @@
-"""Applies the rules on attributes to a module's functions, calls and variables."""
+"""Applies the rules on attributes to a module's functions, calls and variables.
+
+Each distinct case is judged once, and most need no more than what is known of their single groups.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 from bcpy.analysis import census
 from bcpy.analysis.callee_rules import callee_faults
 from bcpy.analysis.findings import Problem
-from bcpy.analysis.variant_rules import variant_faults
+from bcpy.analysis.variant_rules import VARIANT, variant_faults
 from bcpy.attributes import validity
-from bcpy.attributes.site import Fault, Site
-from bcpy.attributes.value import find
+from bcpy.attributes.site import Fault
+from bcpy.attributes.spelling import is_abi
+from bcpy.attributes.value import FUNCTION_SLOT, find, find_string
+from bcpy.ir.attribute_lists import AttributeList, Group
 from bcpy.ir.module import Module
 from bcpy.ir.sites import Sites
 from bcpy.ir.symbols import CallSite, Function, GlobalVariable
+from bcpy.ir.values import NO_TYPE
 from bcpy_schemas import intrinsics
 
 
@@ -22,6 +29,8 @@ class AttributeRules:
         self._module = module
         self._release = release
         self._sites = Sites(module)
+        self._is_plain_group = cache(self._judge_group)
+        self._has_abi = cache(self._find_abi)
 
     def of_variables(self, variables: list[GlobalVariable]) -> Iterator[Problem]:
         for variable in variables:
@@ -31,32 +40,48 @@ class AttributeRules:
 
     def of_functions(self, functions: list[Function]) -> Iterator[Problem]:
         for alike in census.alike_functions(functions):
-            if self._is_reset(alike[0]):
+            if self._is_plain(alike[0], is_call=False):
                 continue
             # `jumptable` depends on a field that sets alike functions apart.
             is_special = find(alike[0].attribute_list.get(), "jumptable")
             for group in [[each] for each in alike] if is_special else [alike]:
-                for fault in self._faults(group[0], self._sites.describe(group[0])):
-                    yield from (Problem(each, fault) for each in group)
+                faults = self._faults(group[0])
+                if faults and not self._is_reset(group[0]):
+                    yield from (Problem(each, fault) for each in group for fault in faults)
 
     def of_calls(self, calls: list[CallSite]) -> Iterator[Problem]:
         for alike in census.alike_calls(calls):
-            for fault in self._call_faults(alike[0]):
-                yield from (Problem(call, fault) for call in alike)
+            call = alike[0]
+            faults = [] if self._is_plain(call, is_call=True) else self._faults(call)
+            faults += callee_faults(call)
+            faults += self._abi_mismatches(call)
+            if faults:
+                yield from (Problem(each, fault) for each in alike for fault in faults)
 
-    def _call_faults(self, call: CallSite) -> list[Fault]:
-        site, target = self._sites.describe(call), call.target
-        if target and site.is_intrinsic:
-            stored = target.stored_attribute_list.get()
+    def _is_plain(self, owner: Function | CallSite, is_call: bool) -> bool:
+        """A quick proof that `_faults` would find nothing."""
+        groups = owner.attribute_list.groups
+        types = [self._module.types.result(owner.function_type), *owner.parameter_types]
+        for group in groups:
+            if len(types) <= group.slot != FUNCTION_SLOT:
+                return False
+            type_id = NO_TYPE if group.slot == FUNCTION_SLOT else types[group.slot]
+            if not self._is_plain_group(group, type_id, is_call):
+                return False
+        has_shared_slot = len({group.slot for group in groups}) < len(groups)
+        return not has_shared_slot and owner.calling_convention != validity.X86_INTERRUPT
+
+    def _judge_group(self, group: Group, type_id: int, is_call: bool) -> bool:
+        attributes = self._module.attribute_table.decode(group)
+        facts = None if type_id == NO_TYPE else self._sites.facts(type_id)
+        is_valid = validity.is_valid_anywhere(attributes, group.slot, facts, is_call, self._release)
+        return is_valid and not find_string(attributes, VARIANT)
+
+    def _faults(self, owner: Function | CallSite) -> list[Fault]:
+        site, slots = self._sites.describe(owner), owner.attribute_list.slots()
+        if isinstance(owner, CallSite) and owner.callee and site.is_intrinsic:
+            stored = owner.callee.stored_attribute_list.get()
             site = site._replace(callee_speculatable=find(stored, "speculatable") is not None)
-        found = [*self._faults(call, site), *callee_faults(call, site)]
-        if target and not target.is_intrinsic and target.value_type == call.function_type:
-            declared = target.attribute_list.slots()
-            found += validity.abi_mismatches(declared, call.attribute_list.slots(), site.declared)
-        return found
-
-    def _faults(self, owner: Function | CallSite, site: Site) -> list[Fault]:
-        slots = owner.attribute_list.slots()
         found = validity.faults(slots, site, self._release)
         if found and self._release > self._module.release:
             # A newer reader drops what it no longer allows on a type.
@@ -64,9 +89,24 @@ class AttributeRules:
             found = [each for each in found if each.rule != "attribute-type" or each in own]
         return [*found, *variant_faults(owner, self._release)]
 
+    def _abi_mismatches(self, call: CallSite) -> list[Fault]:
+        target = call.target
+        if target is None or target.is_intrinsic or target.value_type != call.function_type:
+            return []
+        theirs, own = target.attribute_list, call.attribute_list
+        if self._abi_groups(theirs) == self._abi_groups(own):
+            return []
+        declared = self._module.types.parameter_count(call.function_type)
+        return validity.abi_mismatches(theirs.slots(), own.slots(), declared)
+
+    def _abi_groups(self, attribute_list: AttributeList) -> list[Group]:
+        return list(filter(self._has_abi, attribute_list.groups))
+
+    def _find_abi(self, group: Group) -> bool:
+        attributes = self._module.attribute_table.decode(group)
+        return any(is_abi(each, attributes, group.slot) for each in attributes)
+
     def _is_reset(self, function: Function) -> bool:
         """Whether LLVM knows it as an intrinsic, and so replaces its attributes on loading."""
-        if not function.is_intrinsic:
-            return False
         release = max(self._release, intrinsics.RELEASES[0])
         return any(each <= release for each in intrinsics.releases_knowing(function.name))

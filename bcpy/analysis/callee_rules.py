@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bcpy.attributes.site import Fault, Site, fault
+from bcpy.attributes.site import Fault, fault
 from bcpy.attributes.value import FUNCTION_SLOT, find, slot_name
 from bcpy.ir.symbols import CallSite, Function, InlineAssembly
 from bcpy_schemas import intrinsics
@@ -37,31 +37,31 @@ def required_kind(function: Function) -> tuple[str, tuple[int, ...]] | None:
     return known and _REQUIRED.get(known.name.removeprefix(intrinsics.PREFIX))
 
 
-def callee_faults(call: CallSite, site: Site) -> Iterator[Fault]:
+def callee_faults(call: CallSite) -> Iterator[Fault]:
     if call.asm is not None:
-        yield from _constraint_faults(call, call.asm, site)
-    elif call.callee is not None and site.is_intrinsic:
-        yield from _immediate_faults(call, call.callee, site)
-        yield from _requirement_faults(call, call.callee, site)
+        yield from _constraint_faults(call, call.asm)
+    elif call.callee is not None and call.callee.is_intrinsic:
+        yield from _immediate_faults(call, call.callee)
+        yield from _requirement_faults(call, call.callee)
 
 
-def _constraint_faults(call: CallSite, asm: InlineAssembly, site: Site) -> Iterator[Fault]:
+def _constraint_faults(call: CallSite, asm: InlineAssembly) -> Iterator[Fault]:
     """Inputs and indirect outputs take an argument each."""
     constraints = [each for each in asm.constraints.split(",") if each]
     passed = [each for each in constraints if each[0] not in "=~!" or each.startswith("=*")]
-    for slot, constraint in enumerate(passed[: site.declared], 1):
+    for slot, constraint in enumerate(passed[: len(call.parameter_types)], 1):
         stated = find(call.attribute_list.get(slot), "elementtype")
         if not constraint.startswith(("*", "=*")):
             if stated:
                 yield fault("elementtype", slot, stated, "needs an indirect constraint")
-        elif not stated and not _is_upgraded("elementtype", slot, site):
+        elif not stated and not _is_upgraded(call, "elementtype", slot):
             yield _missing("elementtype", "elementtype", slot, "an indirect constraint")
 
 
-def _immediate_faults(call: CallSite, callee: Function, site: Site) -> Iterator[Fault]:
+def _immediate_faults(call: CallSite, callee: Function) -> Iterator[Fault]:
     """LLVM restores an intrinsic's attributes, so those that it stored are the ones that count."""
     declared = callee.stored_attribute_list
-    for slot in range(1, min(site.declared, _KNOWN_ARGUMENTS) + 1):
+    for slot in range(1, min(len(callee.parameter_types), _KNOWN_ARGUMENTS) + 1):
         if find(declared.get(slot), "immarg"):
             if not call.immediates >> slot - 1 & 1:
                 message = f"{slot_name(slot)} is immarg, so it must be a constant number"
@@ -70,18 +70,18 @@ def _immediate_faults(call: CallSite, callee: Function, site: Site) -> Iterator[
             yield fault("immarg", slot, stated, "is only valid where the callee has it too")
 
 
-def _requirement_faults(call: CallSite, callee: Function, site: Site) -> Iterator[Fault]:
+def _requirement_faults(call: CallSite, callee: Function) -> Iterator[Fault]:
     name, slots = required_kind(callee) or ("", ())
     if name == "align" and call.module.release < _ATOMIC_ALIGN_SINCE:
         return
     for slot in slots:
-        if not find(call.attribute_list.get(slot), name) and not _is_upgraded(name, slot, site):
+        if not find(call.attribute_list.get(slot), name) and not _is_upgraded(call, name, slot):
             yield _missing("intrinsic-attribute", name, slot, "this intrinsic")
 
 
-def _is_upgraded(name: str, slot: int, site: Site) -> bool:
+def _is_upgraded(call: CallSite, name: str, slot: int) -> bool:
     """The reader takes a missing element type from a typed pointer."""
-    return name == "elementtype" and (slot > site.declared or bool(site.params[slot - 1].pointee))
+    return name == "elementtype" and not call.module.types.opaque_pointers
 
 
 def _missing(rule: str, name: str, slot: int, reason: str) -> Fault:

@@ -87,7 +87,11 @@ def alike_calls(calls: list[CallSite]) -> list[list[CallSite]]:
         elif call.asm is not None:
             callee = call.asm.constraints
         key = (call.list_id, call.function_type, call.extra_types, callee)
-        groups.setdefault(key, []).append(call)
+        group = groups.get(key)
+        if group is None:
+            groups[key] = [call]
+        else:
+            group.append(call)
     return list(groups.values())
 
 

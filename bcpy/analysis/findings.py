@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
-from bcpy.attributes.site import Fault
+from bcpy.attributes.site import Fault, shell_word
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT
 from bcpy.ir.symbols import CallSite, Function, GlobalValue
 from bcpy.text import printable
@@ -70,7 +71,18 @@ class Problem(NamedTuple):
             message = f"{describe(owner)}: {message}"
         slot = slot_option(fault.slot) if fault.names else None
         name = function.name if function else None
-        return Finding(fault.rule, name, message, slot, instruction, fault.remedy)
+        return Finding(fault.rule, name, message, slot, instruction, self._remedy(slot))
+
+    def _remedy(self, slot: str | int | None) -> str:
+        """The fault's own, narrowed to the place. Options cannot single out an indirect call."""
+        owner, fault = self
+        if slot is None or not fault.remedy:
+            return fault.remedy
+        function = owner.target if isinstance(owner, CallSite) else self.function
+        if function is None:
+            return ""
+        sites = "" if fault.rule == "abi-mismatch" or owner is function else " --sites calls"
+        return f"--function {glob_word(function.name)}{sites} --slot {slot} {fault.remedy}"
 
 
 def problem(owner: Owner, rule: str, message: str, remedy: str = "") -> Problem:
@@ -90,6 +102,11 @@ def describe(owner: Owner) -> str:
     if owner.target is not None:
         return f"the call to {describe(owner.target)} (instruction {owner.index})"
     return f"the {'inline assembly' if owner.asm else 'indirect call'} (instruction {owner.index})"
+
+
+def glob_word(name: str) -> str:
+    """What a user types to select the one function."""
+    return shell_word(re.sub(r"[*?[]", r"[\g<0>]", name))
 
 
 def slot_option(slot: int) -> str | int:

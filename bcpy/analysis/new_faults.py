@@ -15,7 +15,7 @@ from bcpy.errors import RefusedError
 from bcpy.ir import changes
 from bcpy.ir.module import Module
 from bcpy.ir.stream import BitcodeStream
-from bcpy.ir.symbols import CallSite, Function, GlobalValue
+from bcpy.ir.symbols import CallSite, GlobalValue
 
 # Removing any other kind from the whole module cannot leave an unseen call at odds with anything.
 _NEEDED_BY_BODIES = BODY_DEPENDENT | {"convergent", "align", "inreg"}
@@ -61,34 +61,35 @@ def _loaded_identities(module: Module, problems: list[Problem]) -> set[object]:
 
     modules = BitcodeStream(module.reader.data).modules
     loaded = next(each for each in modules if each.block == module.block)
-    names = {source.name for each in problems for source in _sources(each)}
+    inlined = {callee.name for each in module.function_list for callee in each.absorbed or ()}
+    names = inlined | {_home(each).name for each in problems}
     functions = [each for each in loaded.function_list if each.name in names]
-    found = broken_rules(loaded, module.reader_release, functions)
-    return {
-        _identity(each, source.name, is_exact)
-        for each in found
-        for source in _sources(each)
-        for is_exact in (True, False)
-    }
-
-
-def _sources(problem: Problem) -> list[GlobalValue]:
-    """Where in the loaded file its cause may have stood."""
-    owner = problem.owner
-    home = owner.caller if isinstance(owner, CallSite) else owner
-    is_in_body = home is not owner or not problem.fault.rule.startswith("attribute-")
-    if isinstance(home, Function) and is_in_body and home.absorbed:
-        return [home, *home.absorbed]
-    return [home]
+    known = set()
+    for found in broken_rules(loaded, module.reader_release, functions):
+        name = _home(found).name
+        known |= {_identity(found, name, is_exact) for is_exact in (True, False)}
+        if name in inlined and _is_in_body(found):
+            known.add(_identity(found, None, is_exact=False))
+    return known
 
 
 def _identities(problem: Problem) -> Iterator[object]:
+    """What it may have been in the loaded file. Inlining copies faults to other functions."""
     function = problem.function
-    is_exact = function is None or function.encoded is None
-    return (_identity(problem, source.name, is_exact) for source in _sources(problem))
+    yield _identity(problem, _home(problem).name, function is None or function.encoded is None)
+    if function is not None and function.absorbed:
+        yield _identity(problem, None, is_exact=False)
 
 
-def _identity(problem: Problem, name: str, is_exact: bool) -> object:
+def _home(problem: Problem) -> GlobalValue:
+    return problem.owner.caller if isinstance(problem.owner, CallSite) else problem.owner
+
+
+def _is_in_body(problem: Problem) -> bool:
+    return isinstance(problem.owner, CallSite) or not problem.fault.rule.startswith("attribute-")
+
+
+def _identity(problem: Problem, name: str | None, is_exact: bool) -> object:
     """Once a body has changed, its instructions' numbers say nothing, in messages either."""
     owner, fault = problem
     message = fault.message if fault.rule.startswith(("attribute-", "abi-")) else None

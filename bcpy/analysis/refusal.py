@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from bcpy.analysis.findings import Problem, describe
-from bcpy.attributes.site import removal, shell_word
+from bcpy.analysis.findings import Problem, describe, glob_word
+from bcpy.attributes.site import removal
 from bcpy.attributes.value import FUNCTION_SLOT, Attribute
 from bcpy.ir.symbols import CallSite
 
@@ -34,7 +34,7 @@ def _advice(problem: Problem) -> str:
     function = owner.target if isinstance(owner, CallSite) else problem.function
     if function is None:
         return "leave it out of the edit"
-    return f"leave it out with --except {shell_word(function.name)}"
+    return f"leave it out with --except {glob_word(function.name)}"
 
 
 def _kept(problem: Problem) -> list[Attribute]:

@@ -60,14 +60,14 @@ def removal(attribute: Attribute) -> str:
 
 
 def fault(rule: str, slot: int, attribute: Attribute, complaint: str, *others: Attribute) -> Fault:
-    """A fault that removing the attribute resolves, or else removing one of the others."""
+    """A fault that removing the attribute resolves. `others` are involved in it too."""
     involved = (attribute, *others)
     return Fault(
         rule,
         slot,
         tuple(each.name for each in involved),
         printable(f"{attribute} on {_place(slot)} {complaint}"),
-        " or ".join(map(removal, involved)),
+        removal(attribute),
     )
 
 

@@ -23,8 +23,9 @@ _MMX_BITS = 64
 
 
 def type_faults(
-    kinds: dict[str, Attribute], slot: int, facts: TypeFacts, site: Site, release: float
+    kinds: dict[str, Attribute], slot: int, facts: TypeFacts, site: Site | None, release: float
 ) -> Iterator[Fault]:
+    """Without a site, the type that an attribute names is not looked at."""
     for name, attribute in kinds.items():
         if slot_class(slot) not in BY_NAME[name].slots_read(release):
             continue
@@ -36,7 +37,9 @@ def type_faults(
         yield fault("attribute-value", slot, align, f"is above byval's {_MAX_BYVAL_ALIGN}")
 
 
-def _complaint(attribute: Attribute, facts: TypeFacts, site: Site, release: float) -> str | None:
+def _complaint(
+    attribute: Attribute, facts: TypeFacts, site: Site | None, release: float
+) -> str | None:
     kind = BY_NAME[attribute.name]
     if release >= _CHECKED_SINCE.get(kind.name, 0) and not _is_of(facts, kind.types, release):
         return f"needs {kind.types.value}, not {facts.text}"
@@ -44,7 +47,7 @@ def _complaint(attribute: Attribute, facts: TypeFacts, site: Site, release: floa
         return f"does not have the width of {facts.text}"
     if kind.name == "swifterror" and facts.pointee and not _is_pointer(facts.pointee):
         return f"needs a pointer to a pointer, not {facts.text}"
-    if kind.form == Form.TYPE:
+    if kind.form == Form.TYPE and site:
         return _pointee_complaint(attribute, facts, site)
     return None
 

@@ -23,12 +23,13 @@ from bcpy.attributes.value import (
     slot_name,
 )
 from bcpy.text import printable
-from bcpy_schemas.attribute_kinds import FUNCTION
+from bcpy_schemas.attribute_kinds import FUNCTION, KINDS, Form
 
 __all__ = [
     "AGAINST_WRITABLE",
     "BODY_DEPENDENT",
     "SITE_DEPENDENT",
+    "X86_INTERRUPT",
     "Fault",
     "Site",
     "TypeFacts",
@@ -36,6 +37,7 @@ __all__ = [
     "faults",
     "function_slot_faults",
     "global_variable_faults",
+    "is_valid_anywhere",
 ]
 
 AGAINST_WRITABLE = frozenset({"memory", "readnone", "readonly", "inaccessiblememonly"})
@@ -52,8 +54,14 @@ BODY_DEPENDENT = frozenset({"elementtype", "immarg", "naked", "preallocated", "s
 _ONCE_ONLY = ("nest", "returned")
 _DECLARED_ONCE_ONLY = ("sret", "swiftself", "swiftasync", "swifterror")
 _LAST_SRET_SLOT = 2
+_SITE_DEPENDENT_VALUES = frozenset(
+    {
+        *(*_ONCE_ONLY, *_DECLARED_ONCE_ONLY, "immarg", "writable"),
+        *(kind.name for kind in KINDS if kind.form == Form.TYPE),
+    }
+)
 
-_X86_INTERRUPT = 83
+X86_INTERRUPT = 83
 _SPIR_KERNEL = 76
 _AMDGPU_ENTRIES = {
     87: "amdgpu_vs",
@@ -75,6 +83,21 @@ Kinds = dict[str, Attribute]
 def function_slot_faults(attributes: AttributeSet, is_call: bool, release: float) -> list[Fault]:
     """The faults of a function slot that do not depend on the site or on its other slots."""
     return list(set_faults(attributes, FUNCTION_SLOT, is_call, release))
+
+
+def is_valid_anywhere(
+    attributes: AttributeSet, slot: int, facts: TypeFacts | None, is_call: bool, release: float
+) -> bool:
+    """Whether one slot is valid whatever the others hold. The function slot has no `facts`.
+
+    Where every slot is, `faults` finds nothing, unless the convention is `X86_INTERRUPT`.
+    """
+    dependent = SITE_DEPENDENT - AGAINST_WRITABLE if facts is None else _SITE_DEPENDENT_VALUES
+    if any(each.name in dependent for each in attributes):
+        return False
+    if facts and any(type_faults(known_kinds(attributes), slot, facts, None, release)):
+        return False
+    return not set_faults(attributes, slot, is_call, release)
 
 
 def faults(slots: Mapping[int, AttributeSet], site: Site, release: float) -> list[Fault]:
@@ -193,7 +216,7 @@ def _faults_between_slots(
 
 def _interrupt_faults(first: Kinds, site: Site) -> Iterator[Fault]:
     """The reader adds the missing `byval` itself when the pointer is typed."""
-    if site.calling_convention != _X86_INTERRUPT or site.is_call or not site.params:
+    if site.calling_convention != X86_INTERRUPT or site.is_call or not site.params:
         return
     if "byval" not in first and site.params[0].text.startswith("ptr"):
         yield Fault("attribute-site", 1, ("byval",), "x86_intrcc needs byval on parameter 0", "")
@@ -215,8 +238,7 @@ def abi_mismatches(
         callee, call = (_abi(slots.get(slot, ())) for slots in (callee_slots, call_slots))
         for name in sorted({*callee, *call}):
             if difference := _difference(callee.get(name), call.get(name)):
-                place = "return" if slot == RETURN_SLOT else slot - 1
-                remedy = f"--slot {place} --add {shell_word(str(callee.get(name) or call[name]))}"
+                remedy = f"--add {shell_word(str(callee.get(name) or call[name]))}"
                 message = f"{slot_name(slot)}: {difference}"
                 found.append(Fault("abi-mismatch", slot, (name,), printable(message), remedy))
     return found

@@ -19,9 +19,9 @@ def test_a_missing_companion_names_the_option_that_resolves_it():
     assert (fault.names, fault.remedy) == (("optnone", "noinline"), "--remove optnone")
 
 
-def test_a_conflict_is_reported_once_with_both_ways_out():
+def test_a_conflict_is_reported_once_with_both_names():
     (fault,) = function_slot_faults(attribute_set("alwaysinline", "noinline"), False, 22)
-    assert fault.remedy == "--remove alwaysinline or --remove noinline"
+    assert (fault.names, fault.remedy) == (("alwaysinline", "noinline"), "--remove alwaysinline")
 
 
 def test_a_key_from_the_file_stays_one_shell_word():
