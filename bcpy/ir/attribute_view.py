@@ -10,6 +10,7 @@ import cython  # noqa: F401
 from bcpy.attributes import spelling
 from bcpy.attributes.syntax import Pattern, parse_attribute, parse_pattern
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT, Attribute, AttributeSet
+from bcpy.errors import Error
 from bcpy_schemas import types
 
 
@@ -74,6 +75,23 @@ class AttributeView(MutableSet[str]):
             remaining = spelling.removed(self.stored, _pattern(value), self._slot)
             result = current.edits[key] = current.with_slot(self._slot, remaining)
         self._owner.attribute_list = result
+
+    def assign(self, items: Iterable[str | Attribute]) -> None:
+        """Makes it hold exactly these. If one is refused, it stays as it was."""
+        if isinstance(items, AttributeView) and items._is_of(self._owner, self._slot):
+            return  # `view |= more` ends by assigning the view to its own property
+        wanted = [items] if isinstance(items, str) else list(items)
+        before = self._owner.attribute_list
+        try:
+            self.clear()
+            for item in wanted:
+                self.add(item)
+        except Error:
+            self._owner.attribute_list = before
+            raise
+
+    def _is_of(self, owner: object, slot: int) -> bool:
+        return self._owner is owner and self._slot == slot
 
     def clear(self) -> None:
         self._owner.attribute_list = self._owner.attribute_list.with_slot(self._slot, ())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,12 +12,11 @@ from bcpy.bitstream.entries import Entries, RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import BitcodeError, RefusedError
-from bcpy.ir.scanner import ROLES, Scanner, read_entries
+from bcpy.ir.scanner import Scanner, read_entries
 from bcpy.ir.surveyor import Surveyor
 from bcpy.ir.symbols import Alias, CallSite, Function, GlobalVariable, Survey
 from bcpy.text import printable
 from bcpy_schemas.bitstream import BlockId
-from bcpy_schemas.fields import Role
 from bcpy_schemas.instructions import CALL
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Bodies:
         self.surveyor = Surveyor(self.scanner)
         self.stored_calls: dict[Function, list[CallSite]] = {}
         """For each function whose body has changed, the calls that it had in the file."""
+        self.disturbed_values: set[int] = set()
+        """The ids of the module-level values that have gained or lost a use."""
         self._scratch = Entries()
 
     @cached_property
@@ -65,7 +67,7 @@ class Bodies:
         survey = function.surveyed
         if survey is None:
             survey = self._scan(function, None)
-        elif survey.opaque_reason is None:
+        elif survey.opaque_reason is None and self.scanner.function is not function:
             self.scanner.scan(function)
         if survey.opaque_reason is not None:
             return None
@@ -106,24 +108,6 @@ class Bodies:
         surveys = [each.surveyed or each.survey for each in self.module.function_list]
         return {each for survey in (self._constants, *surveys) for each in survey.block_addresses}
 
-    def disturbed_values(self) -> set[int]:
-        """The ids of the module-level values that changed bodies use, or used to."""
-        scanner = self.scanner
-        found = set()
-        for function in self.stored_calls:
-            for stored in (True, False):
-                scanner.scan(function, stored)
-                for block in (scanner.body, scanner.constants):
-                    entries = block.entries
-                    found |= {
-                        block.resolved[at]
-                        for index in range(entries.size)
-                        if entries.is_record(index)
-                        for at in range(entries.starts[index], entries.starts[index + 1])
-                        if ROLES[block.labels[at]] >= Role.VALUE
-                    }
-        return {value for value in found if value < scanner.module_count}
-
     def encode(self, body: Body) -> Entries:
         """Entries whose one sub-block is the body."""
         from bcpy.ir.body_writer import write_body
@@ -154,7 +138,11 @@ class Bodies:
         if has_moved and function in self.block_address_taken:
             name = printable(function.name)
             raise RefusedError(f"the blocks of @{name} cannot move: their address is taken")
-        tidy(body)
+        before, body.module_uses = body.module_uses, tidy(body)
+        if before != body.module_uses:
+            counts = Counter(before)
+            counts.subtract(Counter(body.module_uses))
+            self.disturbed_values.update([value for value, count in counts.items() if count])
         if function.surveyed is not None:
             self.stored_calls.setdefault(function, function.surveyed.calls)
         function.encoded = self.encode(body)

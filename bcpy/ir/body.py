@@ -41,6 +41,7 @@ class Body:
         self.head: list[Record | Abbreviation | Block] = []
         self.tail: list[Operation | Abbreviation | Block] = []
         self.repeat_abbreviation = UNABBREVIATED  # of DEBUG_LOC_AGAIN records
+        self.module_uses: list[int] = []  # as last read or written, a value id for each use
         self.is_changed = False
 
     def instructions(self) -> list[Instruction]:

@@ -59,6 +59,7 @@ class BodyReader:
     local_values: list[Any]
     blocks: list[Any]
     unfilled: list[Any]
+    module_uses: list[Any]
     buffer: bytearray
     label_keys: Vector
     label_cache: list[Any]
@@ -68,7 +69,7 @@ class BodyReader:
         self.module_values = scanner.module.globals + [None] * (
             scanner.module_count - scanner.global_count
         )
-        self.local_values, self.blocks, self.unfilled = [], [], []
+        self.local_values, self.blocks, self.unfilled, self.module_uses = [], [], [], []
         self.buffer = bytearray()
         self.label_keys = Vector([0] * _LABEL_CACHE_SIZE)
         self.label_cache = [b""] * _LABEL_CACHE_SIZE
@@ -85,7 +86,7 @@ class BodyReader:
         index: Py_ssize_t
         value: Py_ssize_t
         body = Body(function, scanner.body.entries.width)
-        self.local_values = []
+        self.local_values, self.module_uses = [], []
         for index in range(scanner.first_constant - scanner.module_count):
             argument: Argument = Argument(
                 scanner.value_types.data[scanner.module_count + index], index
@@ -102,6 +103,8 @@ class BodyReader:
         for value in range(scanner.first_constant, scanner.first_instruction):
             self._fill(self._value(value), scanner.constants, scanner.rows.data[value])
         self._read_entries(body, made, sites)
+        body.module_uses, self.module_uses = self.module_uses, []
+        self.local_values, self.blocks = [], []
         self._fill_module_constants()
         return body
 
@@ -222,7 +225,10 @@ class BodyReader:
                 continue
             labels[len(operands)] = label
             if role >= _FIRST_VALUE_ROLE:
-                operands.append(self._value(source.resolved.data[at]))
+                value: Py_ssize_t = source.resolved.data[at]
+                operands.append(self._value(value))
+                if value < self.scanner.module_count:
+                    self.module_uses.append(value)
             elif role == _BLOCK:
                 operands.append(self.blocks[source.resolved.data[at]])
             else:

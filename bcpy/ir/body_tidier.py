@@ -17,8 +17,11 @@ from bcpy_schemas.bitstream import BlockId
 _NEW_BLOCK_WIDTH = 4
 
 
-def tidy(body: Any) -> None:
-    _Tidier(body).run()
+def tidy(body: Any) -> list[int]:
+    """Returns the id of a module-level value for each use that the body now makes of one."""
+    tidier: _Tidier = _Tidier(body)
+    tidier.run()
+    return tidier.module_uses
 
 
 @cython.final
@@ -29,12 +32,14 @@ class _Tidier:
     body: Any
     token: object
     reached: list[Any]
+    module_uses: list[int]
     poisons: dict[int, Any]
 
     def __init__(self, body: Any) -> None:
         self.body = body
         self.token = object()
         self.reached = []
+        self.module_uses = []
         self.poisons = {}
 
     def run(self) -> None:
@@ -82,7 +87,10 @@ class _Tidier:
     @cython.cfunc
     def _reach(self, value: Value) -> cython.bint:
         """Whether a value is available. A constant becomes so, after its own operands."""
-        if not value.is_local or value.mark is self.token:
+        if not value.is_local:
+            self.module_uses.append(value.id)
+            return True
+        if value.mark is self.token:
             return True
         if not isinstance(value, Constant):
             return False
@@ -91,12 +99,15 @@ class _Tidier:
         pending = [(constant, iter(constant.operands))]
         while pending:
             for operand in pending[-1][1]:
-                if isinstance(operand, Constant):
-                    constant = operand
-                    if constant.is_local and constant.mark is not self.token:
-                        constant.mark = self.token
-                        pending.append((constant, iter(constant.operands)))
-                        break
+                if not isinstance(operand, Value):
+                    continue
+                value = operand
+                if not value.is_local:
+                    self.module_uses.append(value.id)
+                elif isinstance(value, Constant) and value.mark is not self.token:
+                    value.mark = self.token
+                    pending.append((value, iter(value.operands)))
+                    break
             else:
                 self.reached.append(pending.pop()[0])
         return True

@@ -79,8 +79,13 @@ class ModuleWriter:
             for index in entries.blocks(BlockId.TYPE):
                 self.actions[index] = partial(module.types.write, self.writer)
         for function in module.function_list:
-            if function.calls_edited or (self.disturbed_values and function.survey.has_use_lists):
+            has_stale_lists = function.calls_edited and self._has_stale_lists(function)
+            if has_stale_lists or (self.disturbed_values and function.survey.has_use_lists):
                 self.actions[function.body_entry] = partial(self._write_body, function)
+            elif function.encoded is not None:
+                self.actions[function.body_entry] = partial(
+                    self.writer.copy, function.encoded, 0, 1
+                )
         for index in entries.records(schema.VSTOFFSET.code):
             self.actions[index] = partial(self._write_offset, index)
         for index in entries.blocks(BlockId.VALUE_SYMTAB):
@@ -91,6 +96,14 @@ class ModuleWriter:
             self.actions[index] = partial(write_summary, self.writer, module, index)
         for index in entries.records(schema.HASH.code):
             self.actions[index] = partial(self._write_hash, index)
+
+    def _has_stale_lists(self, function: Function) -> bool:
+        file_ids: Vector = self.file_ids
+        site: CallSite
+        for site in function.survey.calls:  # noqa: SIM110 (a generator would not be compiled)
+            if site.written_list_id != file_ids.data[site.list_id]:
+                return True
+        return False
 
     def _plan_attributes(self, attributes: AttributeWriter) -> None:
         if not attributes.is_changed:
@@ -129,10 +142,8 @@ class ModuleWriter:
 
     def _plan_use_lists(self) -> None:
         module = self.module
-        blocks = module.entries.blocks(BlockId.USELIST)
-        if blocks or any(function.survey.has_use_lists for function in module.function_list):
-            self.disturbed_values = module.bodies.disturbed_values()
-        for index in blocks:
+        self.disturbed_values = module.bodies.disturbed_values
+        for index in module.entries.blocks(BlockId.USELIST):
             self.actions[index] = partial(self._write_use_lists, module.read_block(index))
 
     def _write_longer(self, variable: Any, position: int) -> None:

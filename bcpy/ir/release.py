@@ -10,13 +10,13 @@ from bcpy.attributes.spelling import first_release
 from bcpy_schemas import types
 from bcpy_schemas.attributes import GROUP
 from bcpy_schemas.bitstream import BlockId
-from bcpy_schemas.module import RELATIVE_VALUES_VERSION, STRING_TABLE_VERSION
+from bcpy_schemas.module import STRING_TABLE_VERSION
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
 
 _OLDEST = 3.2
-_VERSION_SINCE = {RELATIVE_VALUES_VERSION: 3.3, STRING_TABLE_VERSION: 5}
+_VERSION_SINCE = {STRING_TABLE_VERSION: 5}
 _BLOCK_SINCE = {BlockId.OPERAND_BUNDLE_TAGS: 3.8, BlockId.METADATA_KIND: 3.8}
 
 

@@ -82,7 +82,7 @@ _VALUE_INDEX = cython.declare(ulonglong, plan.label("indices", Role.TYPED_VALUE)
 class Scanner:
     """Value ids run: globals, module constants, then a body's arguments, constants, instructions.
 
-    After `scan`, `body` and `constants` hold that body. `body.types` has the type of the value
+    After `scan`, `body` and `constants` hold `function`'s. `body.types` has the type of the value
     that each entry defines, or `ABSENT`; `signatures` has each call's function type, in order.
     `rows[id]` is the entry that defines a value. `first_users[code]` is one more than the id of
     the first function seen with such a record; for module constants it is `ABSENT`.
@@ -91,6 +91,7 @@ class Scanner:
     def __init__(self, module: Any) -> None:
         symbol: GlobalValue
         self.module = module
+        self.function: Function | None = None
         self.types: TypeTable = module.types
         self.labeller = Labeller(module.types, module.version >= RELATIVE_VALUES_VERSION)
         self.value_types = self.labeller.value_types
@@ -115,11 +116,12 @@ class Scanner:
             cause = f"value {self.labeller.value_limit - 1} is used but not defined"
             raise self.module_constants[0].entries.error(0, cause)
 
-    def scan(self, function: Function, stored: bint = False) -> Any:
-        """Returns why the body is opaque, or `None`. `stored` ignores the edits to it."""
+    def scan(self, function: Function) -> Any:
+        """Returns why the body is opaque, or `None`."""
         index: Py_ssize_t
         info = self.module.info_at(function.body_entry)
-        read_entries(function, info, self.body.entries, stored)
+        self.function = None
+        read_entries(function, info, self.body.entries)
         self.body.prepare()
         self.constants.entries.clear()
         self.value_types.size = self.rows.size = self.module_count
@@ -128,11 +130,13 @@ class Scanner:
             self._define(self.types.parameter(function.value_type, index), 0)
         self.first_constant = self.first_instruction = self.value_types.size
         try:
-            return self._scan_records(function, info)
+            reason = self._scan_records(function, info)
         except BitcodeError as error:
             if error.bit_offset is None:
                 raise self.labeller.error(error.cause) from None
             raise
+        self.function = function
+        return reason
 
     def home_of(self, value: Py_ssize_t) -> Any:
         """The block that holds a constant's record, and `None` for any other value."""
@@ -308,11 +312,11 @@ class Scanner:
         return home.entries.operand(row, 0) if home.entries.codes.data[row] == _DATA else 0
 
 
-def read_entries(function: Function, info: Any, into: Entries, stored: bint = False) -> None:
+def read_entries(function: Function, info: Any, into: Entries) -> None:
     """Decodes a function's block: as it was last changed, or else as the file has it."""
     parent: Entries = function.module.entries
     index: Py_ssize_t = function.body_entry
-    if function.encoded is not None and not stored:
+    if function.encoded is not None:
         parent, index = function.encoded, 0
     reader: BitReader = parent.source
     reader.read_child(parent, index, info, into)

@@ -36,12 +36,9 @@ def refresh(function: Function, fields: Any, code: int, stride: int, is_thin: bo
     if "read_only_count" not in fields:
         plain, read = plain | read, {}
     references = [*plain, *read, *written]
-    fields.update(
-        reference_count=len(references),
-        read_only_count=len(read),
-        write_only_count=len(written),
-        edges=references + _calls(function, counted, stored_calls, code, stride),
-    )
+    fields["reference_count"] = len(references)
+    fields["read_only_count"], fields["write_only_count"] = len(read), len(written)
+    fields["edges"] = references + _calls(function, counted, stored_calls, code, stride)
     if not was_open:
         function.close_body()
 

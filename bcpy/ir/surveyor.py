@@ -194,7 +194,7 @@ class Surveyor:
         site.type = self.scanner.types.result(site.function_type)
         site.callee = site.target = site.asm = None
         site.is_musttail = code == _CALL and entries.operand(index, _CONVENTION) & _MUSTTAIL != 0
-        site.immediates = 0
+        site.written_list_id, site.immediates = entries.operand(index, _ATTRIBUTES), 0
         argument_bit: ulonglong = 0
         extra_types = None
         for at in range(entries.starts.data[index], entries.starts.data[index + 1]):

@@ -50,6 +50,7 @@ cdef class CallSite(Attributed):
     cdef public object layout
     cdef public Py_ssize_t index
     cdef public Py_ssize_t entry
+    cdef public unsigned long long written_list_id
     cdef public Py_ssize_t function_type
     cdef public tuple extra_types
     cdef public unsigned long long calling_convention

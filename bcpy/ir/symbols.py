@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cython import Py_ssize_t
@@ -53,10 +54,31 @@ class Attributed(Value):
     def attributes(self) -> AttributeView:
         return AttributeView(self, FUNCTION_SLOT)
 
+    @attributes.setter
+    def attributes(self, items: Iterable[str]) -> None:
+        self.attributes.assign(items)
 
-class Parameter(NamedTuple):
-    type: int
-    attributes: AttributeView
+    @property
+    def return_attributes(self) -> AttributeView:
+        return AttributeView(self, RETURN_SLOT)
+
+    @return_attributes.setter
+    def return_attributes(self, items: Iterable[str]) -> None:
+        self.return_attributes.assign(items)
+
+
+class Parameter:
+    def __init__(self, type: int, attributes: AttributeView) -> None:
+        self.type = type
+        self._attributes = attributes
+
+    @property
+    def attributes(self) -> AttributeView:
+        return self._attributes
+
+    @attributes.setter
+    def attributes(self, items: Iterable[str]) -> None:
+        self._attributes.assign(items)
 
 
 class GlobalValue(Attributed):
@@ -162,10 +184,6 @@ class Function(GlobalValue):
         return self.module.types.parameters(self.value_type)
 
     @property
-    def return_attributes(self) -> AttributeView:
-        return AttributeView(self, RETURN_SLOT)
-
-    @property
     def params(self) -> list[Parameter]:
         return _parameters(self)
 
@@ -221,6 +239,7 @@ class CallSite(Attributed):
         self.function_type = NO_TYPE
         self.extra_types: tuple[int, ...] = ()
         self.calling_convention = 0
+        self.written_list_id = 0  # what its record holds now
         self.immediates = 0
         self.is_musttail = self.is_used = self.has_token = self.has_other_bundles = False
 
@@ -243,10 +262,6 @@ class CallSite(Attributed):
     @property
     def parameter_types(self) -> list[int]:
         return self.module.types.parameters(self.function_type) + list(self.extra_types)
-
-    @property
-    def return_attributes(self) -> AttributeView:
-        return AttributeView(self, RETURN_SLOT)
 
     @property
     def params(self) -> list[Parameter]:

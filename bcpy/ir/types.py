@@ -89,8 +89,7 @@ class TypeTable:
         entries = self.entries
         if before < 0 or not entries.is_record(before) or entries.codes[before] != _STRUCT_NAME:
             return b""
-        name: bytes = parse(types.STRUCT_NAME, entries, before).name
-        return name
+        return bytes(parse(types.STRUCT_NAME, entries, before).name)
 
     def is_void(self, type_id: ulonglong) -> bool:
         return self.code(type_id) == _VOID
