@@ -1,0 +1,1 @@
+"""Which values and branches can differ between the threads of a wave."""
