@@ -21,6 +21,7 @@ from bcpy_schemas.fields import to_text
 if TYPE_CHECKING:
     from bcpy.ir.body import Body
     from bcpy.ir.module import Module
+    from bcpy.ir.types import TypeTable
 
 _WITHOUT_ID = frozenset(
     layout.code
@@ -32,6 +33,7 @@ _WITHOUT_ID = frozenset(
 _WITH_ONE_ID = frozenset(schema.LAYOUTS) - _WITHOUT_ID - {schema.STRINGS.code}
 _TUPLES = (schema.NODE.code, schema.DISTINCT_NODE.code)
 _OLD_TUPLES = (schema.OLD_NODE.code, schema.OLD_FN_NODE.code)
+_VALUE_POSITION = schema.VALUE.position("value")
 _NEW_BLOCK_WIDTH = 3
 _LENGTH_BITS = 6
 
@@ -93,20 +95,16 @@ class _Nodes:
         return self._runs[at], node_id - self._starts[at]
 
     def _node(self, code: int, operands: list[Any]) -> Node:
+        table = self.module.types
         links = {}
-        held = []
         if code in _TUPLES:
             links = {at: operand - 1 for at, operand in enumerate(operands) if operand}
-        elif code == schema.VALUE.code:
-            held = [schema.VALUE.position("value")]
         elif code in _OLD_TUPLES:
-            for at in range(1, len(operands), 2):
-                layout = self.module.types.layout(operands[at - 1])
-                if layout is types.METADATA:
-                    links[at] = operands[at]
-                elif layout is not types.VOID:
-                    held.append(at)
-        for at in held:
+            items = range(1, len(operands), 2)
+            links = {
+                x: operands[x] for x in items if table.layout(operands[x - 1]) is types.METADATA
+            }
+        for at in value_positions(table, code, operands):
             if at >= len(operands):
                 raise BitcodeError("a metadata record ends before its value")
             if not isinstance(operands[at], Value):
@@ -213,6 +211,16 @@ class BodyMetadata(_Nodes):
                 self._add_run(strings, strings.count)
             elif record.code not in _WITHOUT_ID:
                 self._add_run(record, 1)
+
+
+def value_positions(table: TypeTable, code: int, operands: list[Any]) -> list[int]:
+    """Which operands of a metadata record refer to values."""
+    if code not in _OLD_TUPLES:
+        return [_VALUE_POSITION] if code == schema.VALUE.code else []
+    items = range(1, len(operands), 2)
+    return [
+        at for at in items if table.layout(operands[at - 1]) not in (types.METADATA, types.VOID)
+    ]
 
 
 def pairs(attachments: list[int]) -> Iterator[tuple[int, int]]:

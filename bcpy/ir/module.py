@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.bitstream.abbreviation import BlockInfo
 from bcpy.bitstream.entries import Entries, RawBlock
@@ -29,6 +29,13 @@ if TYPE_CHECKING:
     from bcpy.ir.type_syntax import TypeSyntax
 
 
+class StringTable(NamedTuple):
+    """The names of one or more modules' symbols. `added` follows what the file holds."""
+
+    stored: bytes
+    added: bytearray
+
+
 class Module:
     """`functions` and `variables` map names to objects, in file order.
 
@@ -41,12 +48,13 @@ class Module:
         reader: BitReader,
         identification: RawBlock | None,
         block: RawBlock,
-        string_table: bytes | None,
+        string_table: StringTable | None,
         name: str = "",
     ) -> None:
         self.reader = reader
         self.identification = identification
         self.block = block
+        self.string_table = string_table
         self.name = name
         self.producer = self._read_producer()
         self.entries = reader.read(block, {})
@@ -59,6 +67,7 @@ class Module:
             self._infos.append(block_info(reader.read_child(self.entries, index, {})))
         self._stated_release = stated_release(self.producer)
         self._reader_release: float | None = None
+        self.has_edited_records = False
         self._positions: dict[tuple[int, str], int] = {}
         self.types = TypeTable(
             self.read_only_block(BlockId.TYPE) or Entries(),
@@ -69,7 +78,7 @@ class Module:
             self.read_only_block(BlockId.PARAMATTR_GROUP),
             self.read_only_block(BlockId.PARAMATTR),
         )
-        self.globals = read_symbols(self, string_table)
+        self.globals = read_symbols(self, string_table.stored if string_table else None)
         self.function_list = [each for each in self.globals if type(each) is Function]
         self.variable_list = [each for each in self.globals if type(each) is GlobalVariable]
 
@@ -181,6 +190,26 @@ class Module:
     def has_scanned_bodies(self) -> bool:
         return "bodies" in vars(self)
 
+    def adopt(self, reader: BitReader, block: RawBlock) -> None:
+        """Takes a rewritten form of its stored block, which declares one more function."""
+        self.reader, self.block, self.entries = reader, block, reader.read(block, {})
+        self._info_entries = self.entries.blocks(BlockId.BLOCKINFO)
+        *symbols, declared = read_symbols(self, b"".join(self.string_table or ()))
+        functions = [each for each in symbols if type(each) is Function]
+        for function, twin in zip(self.function_list, functions, strict=True):
+            function.body_entry = twin.body_entry
+        self.globals.append(declared)
+        self.function_list.append(declared)
+        self.has_edited_records = True
+        old = self.bodies
+        for name in ("functions", "summary_entries", "bodies", "metadata"):
+            vars(self).pop(name, None)
+        self.bodies.stored_calls = old.stored_calls
+        # The bodies are not scanned again, so what the old scanner saw in them is kept.
+        for name in ("first_users", "first_constant_users"):
+            for code, user in enumerate(getattr(old.scanner, name)):
+                getattr(self.bodies.scanner, name)[code] = user
+
     def info_at(self, index: int) -> BlockInfo:
         """The BLOCKINFO in force at one of the module block's entries."""
         return self._infos[bisect(self._info_entries, index)]
@@ -196,12 +225,20 @@ class Module:
         return self.read_block(found[0]) if found else None
 
     def symbol_field(self, entry: int, name: str) -> int:
+        position = self.symbol_position(entry, name)
+        return self.entries.operand(entry, position) if position < self.entries.count(entry) else 0
+
+    def set_symbol_field(self, entry: int, name: str, number: int) -> None:
+        """The record must be long enough to hold the field."""
+        self.entries.set_operand(entry, self.symbol_position(entry, name), number)
+        self.has_edited_records = True
+
+    def symbol_position(self, entry: int, name: str) -> int:
         key = (self.entries.codes[entry], name)
         if key not in self._positions:
             layouts = {layout.code: layout for layout in schema.symbol_layouts(self.version)}
             self._positions[key] = layouts[key[0]].position(name)
-        position = self._positions[key]
-        return self.entries.operand(entry, position) if position < self.entries.count(entry) else 0
+        return self._positions[key]
 
     def _read_producer(self) -> str:
         if self.identification is None:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from bcpy.bitstream.abbreviation import Abbreviation
 from bcpy.bitstream.entries import RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.top_level import MAGIC_BYTES, top_level_blocks
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import BitcodeError
 from bcpy.ir import changes
-from bcpy.ir.module import Module
-from bcpy_schemas.bitstream import BlockId
+from bcpy.ir.module import Module, StringTable
+from bcpy_schemas.bitstream import FIRST_ABBREVIATION, BlockId, Encoding
 from bcpy_schemas.symbols import BLOB
 
+_STRING_TABLE_WIDTH = 3
 
 
 class BitcodeStream:
@@ -25,25 +27,36 @@ class BitcodeStream:
         self.reader = BitReader(data, 8 * offset)
         self.blocks, end = top_level_blocks(data, 0, 8 * offset)
         self.trailer = self.data[end:]
+        self._string_tables: dict[RawBlock, StringTable] = {}
         self.modules = self._read_modules()
+        self._homes = {module.block: module for module in self.modules}
         if not self.modules:
             raise BitcodeError("cut or damaged: the bitcode holds no module", 8 * (offset + end))
 
     def encode(self) -> bytes | None:
         """The new bytes, or `None` if no module has changed."""
-        changed = [module for module in self.modules if changes.is_changed(module)]
+        changed = {
+            block: module
+            for block, module in self._homes.items()
+            if module.has_edited_records or changes.is_changed(module)
+        }
         if not changed:
             return None
         from bcpy.ir.module_writer import ModuleWriter
 
+        grown = {block: table for block, table in self._string_tables.items() if table.added}
         writer = BitWriter(len(self.data) // 16)
-        ends = [MAGIC_BYTES, *(block.end for block in self.blocks)]
-        header_starts = dict(zip(self.blocks, ends, strict=False))
-        copied = 0
-        for module in changed:
-            writer.raw(self.data[copied : header_starts[module.block]])
-            ModuleWriter(module, writer).run()
-            copied = module.block.end
+        copied, start = 0, MAGIC_BYTES
+        for block in self.blocks:
+            # The linker's symbol table lists every symbol. LLVM builds one where there is none.
+            if block in changed or block in grown or (grown and block.id == BlockId.SYMTAB):
+                writer.raw(self.data[copied:start])
+                copied = block.end
+            if block in changed:
+                ModuleWriter(changed[block], writer).run()
+            elif block in grown:
+                _write_strings(writer, b"".join(grown[block]))
+            start = block.end
         return writer.finish(self.data[copied:])
 
     def _read_modules(self) -> list[Module]:
@@ -53,7 +66,8 @@ class BitcodeStream:
         for index in reversed(range(len(self.blocks))):
             block = self.blocks[index]
             if block.id == BlockId.STRTAB:
-                strings = self._read_strings(block)
+                strings = StringTable(self._read_strings(block), bytearray())
+                self._string_tables[block] = strings
             elif block.id == BlockId.MODULE:
                 before = self.blocks[index - 1] if index else None
                 identification = before if before and before.id == BlockId.IDENTIFICATION else None
@@ -67,3 +81,10 @@ class BitcodeStream:
         entries = self.reader.read(block, {})
         found = entries.records(BLOB.code)
         return bytes(entries.blobs.get(found[-1], b"")) if found else b""
+
+
+def _write_strings(writer: BitWriter, strings: bytes) -> None:
+    writer.enter(BlockId.STRTAB, _STRING_TABLE_WIDTH, [])
+    writer.define(Abbreviation([(Encoding.LITERAL, BLOB.code), (Encoding.BLOB, 0)]))
+    writer.record(BLOB.code, [], FIRST_ABBREVIATION, strings)
+    writer.leave()

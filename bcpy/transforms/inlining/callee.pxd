@@ -1,0 +1,2 @@
+from bcpy.ir.symbols cimport CallSite
+from bcpy.ir.values cimport BasicBlock, Constant, Instruction

@@ -1,0 +1,1 @@
+from bcpy.ir.values cimport BasicBlock, Instruction, Operation, Value
