@@ -29,7 +29,7 @@ cdef class Scanner:
     cdef readonly Vector first_constant_users
     cdef unsigned long long stack_space
 
-    cpdef object scan(self, Function function)
+    cpdef object scan(self, Function function, bint stored=*)
     cpdef Labelled home_of(self, Py_ssize_t value)
     cdef object _scan_records(self, Function function, object info)
     cdef object _scan_constants(self, Labelled out, Py_ssize_t user)

@@ -116,12 +116,12 @@ class Scanner:
             cause = f"value {self.labeller.value_limit - 1} is used but not defined"
             raise self.module_constants[0].entries.error(0, cause)
 
-    def scan(self, function: Function) -> Any:
-        """Returns why the body is opaque, or `None`."""
+    def scan(self, function: Function, stored: bint = False) -> Any:
+        """Returns why the body is opaque, or `None`. `stored` ignores the edits to it."""
         index: Py_ssize_t
         info = self.module.info_at(function.body_entry)
         self.function = None
-        read_entries(function, info, self.body.entries)
+        read_entries(function, info, self.body.entries, stored)
         self.body.prepare()
         self.constants.entries.clear()
         self.value_types.size = self.rows.size = self.module_count
@@ -135,7 +135,7 @@ class Scanner:
             if error.bit_offset is None:
                 raise self.labeller.error(error.cause) from None
             raise
-        self.function = function
+        self.function = None if stored else function
         return reason
 
     def home_of(self, value: Py_ssize_t) -> Any:
@@ -312,11 +312,11 @@ class Scanner:
         return home.entries.operand(row, 0) if home.entries.codes.data[row] == _DATA else 0
 
 
-def read_entries(function: Function, info: Any, into: Entries) -> None:
+def read_entries(function: Function, info: Any, into: Entries, stored: bint = False) -> None:
     """Decodes a function's block: as it was last changed, or else as the file has it."""
     parent: Entries = function.module.entries
     index: Py_ssize_t = function.body_entry
-    if function.encoded is not None:
+    if function.encoded is not None and not stored:
         parent, index = function.encoded, 0
     reader: BitReader = parent.source
     reader.read_child(parent, index, info, into)
