@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from bcpy.bitstream.entries import Entries, RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.top_level import HEADER_BYTES
-from bcpy.bitstream.tree import Record
+from bcpy.bitstream.tree import Block, Record, write_block
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
 from bcpy.ir.building import has_explicit_types
@@ -33,6 +33,7 @@ _VALUE_FIELDS = {
     Function: ("prologue", "prefix", "personality"),
     Alias: ("target",),
 }
+_NEW_BLOCK_WIDTH = 4
 _ZERO_FIELDS = ("attributes", "alignment", "section", "visibility", "gc", "unnamed_addr")
 
 
@@ -49,6 +50,8 @@ def declare_function(module: Module, name: str, function_type: int) -> Function:
     module.types.parameter_count(function_type)
     if module.bodies.scanner.has_unknown_constants:
         raise RefusedError("a module with constants that bcpy does not know cannot be renumbered")
+    if module.string_table is None and module.version >= schema.STRING_TABLE_VERSION:
+        raise RefusedError("the file has no string table to hold a declaration's name")
     for function in module.function_list:
         function.close_body()
     renumbering = Renumbering(module)
@@ -60,7 +63,9 @@ def declare_function(module: Module, name: str, function_type: int) -> Function:
         function.encoded = entries
     if module.string_table is not None and module.version >= schema.STRING_TABLE_VERSION:
         module.string_table.added.extend(encode(name))
+    disturbed = set(map(renumbering.moved, module.bodies.disturbed_values))
     module.adopt(*stored)
+    module.bodies.disturbed_values = disturbed
     module.types.keep(len(module.types) - 1)
     return module.function_list[-1]
 
@@ -68,7 +73,7 @@ def declare_function(module: Module, name: str, function_type: int) -> Function:
 def _edited(renumbering: Renumbering, function: Function) -> Entries:
     writer = BitWriter()
     writer.enter(BlockId.MODULE, function.module.block.width, [])
-    renumbering.write_body(writer, function, False)
+    renumbering.write_body(writer, function)
     writer.leave()
     reader, block = _read_back(function.module, writer)
     return reader.read(block, {})
@@ -81,7 +86,7 @@ def _read_back(module: Module, writer: BitWriter) -> tuple[BitReader, RawBlock]:
 
 
 class _DeclaringWriter(ModuleWriter):
-    """Writes the module as it is stored, with no edit but the declaration."""
+    """Writes the module with the declaration. Its tables, summary and hash stay as stored."""
 
     def __init__(
         self, renumbering: Renumbering, writer: BitWriter, name: bytes, type_id: int
@@ -100,7 +105,7 @@ class _DeclaringWriter(ModuleWriter):
             self._plan_symbol(symbol)
         for function in module.function_list:
             if function.is_defined:
-                write = partial(renumbering.write_body, self.writer, function, True)
+                write = partial(renumbering.write_body, self.writer, function)
                 self.actions[function.body_entry] = write
         blocks = entries.blocks(BlockId.CONSTANTS)
         labels = dict(zip(blocks, module.bodies.scanner.module_constants, strict=True))
@@ -109,19 +114,21 @@ class _DeclaringWriter(ModuleWriter):
             self.actions[index] = partial(renumbering.write_block, *arguments)
         for index in entries.records(schema.VSTOFFSET.code):
             self.actions[index] = partial(self._write_offset, index)
-        self._plan_symbol_tables()
+        self._plan_names(place)
 
-    def _plan_symbol_tables(self) -> None:
+    def _plan_names(self, place: int) -> None:
         module = self.module
         tables = module.entries.blocks(BlockId.VALUE_SYMTAB)
         self.actions |= {index: partial(self._write_symbol_table, index) for index in tables}
-        has_string_table = module.version >= schema.STRING_TABLE_VERSION
-        if not (module.string_table if has_string_table else tables):
-            raise RefusedError("the module has no table of names to add a declaration's to")
-        if not has_string_table:
-            operands = symbols.ENTRY.build({"value": len(module.globals), "name": self.name})
-            added = [Record(symbols.ENTRY.code, operands)]
+        if module.version >= schema.STRING_TABLE_VERSION:
+            return
+        operands = symbols.ENTRY.build({"value": len(module.globals), "name": self.name})
+        added = [Record(symbols.ENTRY.code, operands)]
+        if tables:
             self.actions[tables[-1]] = partial(self._write_symbol_table, tables[-1], added)
+        else:
+            table = Block(BlockId.VALUE_SYMTAB, _NEW_BLOCK_WIDTH, added)
+            self.insertions[place].append(partial(write_block, self.writer, table, {}))
 
     def _plan_symbol(self, symbol: GlobalValue) -> None:
         """An alias holds a value's id, and the others an id plus one."""

@@ -41,6 +41,7 @@ class Module:
 
     `release` is the LLVM release that wrote it: a float, since 3.2 to 3.9 are releases too.
     `name` says where in its container it lies, and is empty in a plain file.
+    `reader` and `block` are `loaded_reader` and `loaded_block` until a function is declared.
     """
 
     def __init__(
@@ -54,6 +55,7 @@ class Module:
         self.reader = reader
         self.identification = identification
         self.block = block
+        self.loaded_reader, self.loaded_block = reader, block
         self.string_table = string_table
         self.name = name
         self.producer = self._read_producer()

@@ -40,11 +40,11 @@ class Renumbering:
     def moved(self, value: int) -> int:
         return value + (value >= self.first)
 
-    def write_body(self, writer: BitWriter, function: Any, is_stored: bool) -> None:
+    def write_body(self, writer: BitWriter, function: Any) -> None:
         scanner: Scanner = self.module.bodies.scanner
         index: Py_ssize_t
         first: Py_ssize_t = 0
-        if reason := scanner.scan(function, is_stored):
+        if reason := scanner.scan(function):
             raise _unknown(reason)
         entries: Entries = scanner.body.entries
         self._move_operands(entries, scanner.body)

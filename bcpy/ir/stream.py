@@ -29,15 +29,14 @@ class BitcodeStream:
         self.trailer = self.data[end:]
         self._string_tables: dict[RawBlock, StringTable] = {}
         self.modules = self._read_modules()
-        self._homes = {module.block: module for module in self.modules}
         if not self.modules:
             raise BitcodeError("cut or damaged: the bitcode holds no module", 8 * (offset + end))
 
     def encode(self) -> bytes | None:
         """The new bytes, or `None` if no module has changed."""
         changed = {
-            block: module
-            for block, module in self._homes.items()
+            module.loaded_block: module
+            for module in self.modules
             if module.has_edited_records or changes.is_changed(module)
         }
         if not changed:

@@ -38,7 +38,7 @@ class Callee:
         self.entry_token: Any = None
         self.adoption: Any = None
         self.needs: dict[str, Any] = {}
-        self.has_dynamic_allocas = self.may_resume = self.starts_with_loop_token = False
+        self.has_dynamic_allocas = self.may_resume = False
         self.calls: list[Any] = []
         self.tail_calls: list[Any] = []
         self.open_calls: list[Any] = []
@@ -76,13 +76,11 @@ class Callee:
         instruction: Instruction
         code = []
         for instruction in block.instructions:
-            kind = None if instruction.site is None else tokens.token_kind(instruction.site)
-            if kind == tokens.ENTRY:
+            if instruction.site is not None and tokens.token_kind(instruction.site) == tokens.ENTRY:
                 self.entry_token = instruction
             elif is_fixed_alloca(instruction):
                 self.static_allocas.append(instruction)
             else:
-                self.starts_with_loop_token |= kind == tokens.LOOP
                 code.append(instruction)
         return code
 

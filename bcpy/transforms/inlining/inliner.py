@@ -16,11 +16,10 @@ from bcpy.transforms.inlining.callee import Callee
 from bcpy.transforms.inlining.function_attributes import merged
 from bcpy.transforms.inlining.growth import Growth
 from bcpy.transforms.inlining.intrinsics import Intrinsics
-from bcpy.transforms.inlining.obstacles import RECURSIVE, Obstacles
+from bcpy.transforms.inlining.obstacles import RECURSIVE, Obstacles, needs_instruction
 from bcpy.transforms.inlining.requests import NOT_A_CALLER
 from bcpy.transforms.inlining.splicer import Splicer
 from bcpy.transforms.passes.wording import callee_text, warn_if_opaque
-from bcpy_schemas.instructions import INVOKE
 
 if TYPE_CHECKING:
     from bcpy.ir.attribute_lists import AttributeList
@@ -120,7 +119,7 @@ class Inliner:
 
     def _refusals_by_body(self, body: Body, chosen: dict[CallSite, Callee]) -> dict[CallSite, str]:
         reasons: dict[CallSite, str | None] = {}
-        if unusual := [x for x in chosen if x.has_other_bundles or x.layout is INVOKE]:
+        if unusual := needs_instruction(chosen, body.function):
             code = body.instructions()
             reasons = {x: self._obstacles.of_instruction(code[x.index], chosen[x]) for x in unusual}
         if demanding := [x for x, callee in chosen.items() if callee.needs and not reasons.get(x)]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from bcpy.analysis.tokens import token_bundles
@@ -34,6 +35,12 @@ _INTRINSICS = {
     **dict.fromkeys(["llvm.coro.id", "llvm.coro.begin", "llvm.coro.suspend"], _COROUTINE),
 }
 _HARMLESS_BUNDLES = ("deopt", "kcfi")
+
+
+def needs_instruction(sites: Iterable[CallSite], caller: Function) -> list[CallSite]:
+    """The few calls about which their sites do not say enough."""
+    passed = set(caller.survey.addresses)
+    return [x for x in sites if x.has_other_bundles or x.layout is INVOKE or x.callee in passed]
 
 
 class Obstacles:
@@ -70,7 +77,11 @@ class Obstacles:
         return None if is_plain else self._of_unlike_frames(site, callee)
 
     def of_instruction(self, call: Instruction, callee: Callee) -> str | None:
-        """Only an invoke, or a call with bundles other than its token, can have one."""
+        """Only a call that `needs_instruction` can have one."""
+        pairs = zip(callee.body.arguments, call.get_all("arguments"), strict=False)
+        selves = {parameter for parameter, argument in pairs if argument is callee.function}
+        if selves and any(each.get("callee") in selves for each in callee.open_calls):
+            return RECURSIVE
         tags = self._module.bundle_tags
         for bundle in set(call.bundles or ()) - set(token_bundles(call)):
             tag = tags[bundle.get("tag")] if bundle.get("tag") < len(tags) else ""

@@ -99,9 +99,9 @@ class Splicer:
             save, restore = self.intrinsics.stack
             level = self.body.append(current, self.body.call(save, []))
             leave = partial(self._restore_stack, restore, level)
-        # No convergent operation may stand before a loop token in its block.
-        entry = BasicBlock() if is_invoke or callee.starts_with_loop_token else current
-        if entry is not current:
+        # Only the callee's own calls may become invokes, so they get a block to themselves.
+        entry = BasicBlock() if is_invoke else current
+        if is_invoke:
             current.instructions.append(building.branch(entry))
         blocks = callee.copy_into(entry, mapping, location)
         self._adapt(call, callee, mapping)
