@@ -90,10 +90,20 @@ class Table:
             name = r"\W+".join(re.escape(each) for each, _ in self._path[:depth])
             headers = self._find(rf"""\s*\[\[[\s"']*{name}[\s"']*\]\]""", start)
             if index >= len(headers):
-                return None  # an inline table
+                return self._inline_line(start) if depth == len(self._path) else None
             start = headers[index]
         found = self._find(rf"""[\s\["']*{re.escape(key)}["']?\s*[=.\]]""", start) if key else []
         return found[0] if found else (start if self._path else None)
+
+    def _inline_line(self, start: int) -> int | None:
+        """Known only where the array holds one inline table a line, as far as this one."""
+        name, index = self._path[-1]
+        opening = self._find(rf"""[\s"']*{re.escape(name)}["']?\s*=""", start)[:1]
+        if not opening or not self._lines[opening[0]].rstrip().endswith("["):
+            return None
+        rows = self._find(r"\s*[^#\s]", opening[0] + 1)[: index + 1]
+        is_single = re.compile(r"\s*\{(?!.*\}\s*,\s*\{).*\}").match
+        return rows[-1] if all(is_single(self._lines[at]) for at in rows) else None
 
     def _find(self, pattern: str, start: int) -> list[int]:
         match = re.compile(pattern).match

@@ -122,8 +122,8 @@ def _complaint(rule: Rule, selector: Selector, candidates: set[str]) -> str:
     if option == "slot":
         return f"--slot {rule.slot} matches no parameter; they count from 0"
     word = _stem(text)
-    near = nearest(word, sorted(candidates))
-    near += sorted(each for each in candidates if word.lower() in each.lower() and each not in near)
+    holding = sorted((len(each), each) for each in candidates if word.lower() in each.lower())
+    near = list(dict.fromkeys([name for _, name in holding] + nearest(word, sorted(candidates))))
     hint = f"; did you mean {printable(' or '.join(near[:_NAMES_SHOWN]))}?" if near else ""
     sought = "inline assembly" if option == "asm" else "function"
     return f"--{option} {shell_word(text)} matches no {sought}{hint}"

@@ -44,7 +44,7 @@ def _is_toml(text: str, name: str) -> bool:
     extension = os.path.splitext(name)[1].lower()
     if extension in (".toml", ".csv"):
         return extension == ".toml"
-    return bool(re.match(r"(?:\s*+#.*\n)*+\s*(?:\[|[\w-]+[ \t]*=)", text))
+    return bool(re.match(r"(?:\s*+#.*\n)*+\s*(?:\[|(?!sep=)[\w-]+[ \t]*=)", text))
 
 
 def _toml_rules(top: Table) -> list[Rule]:
