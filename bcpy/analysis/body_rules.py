@@ -67,7 +67,7 @@ class BodyRules:
     def _token_problems(self, body: Body) -> Iterator[Problem]:
         yield from order_problems(body, self._effects)
         yield from operand_problems(body)
-        yield from TokenFlow(body).problems()
+        yield from TokenFlow(body, self._release).problems()
 
     @cached_property
     def _token_users(self) -> set[Function]:

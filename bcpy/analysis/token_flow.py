@@ -14,6 +14,8 @@ from bcpy.ir.body import Body
 from bcpy.ir.symbols import CallSite
 from bcpy.ir.values import Instruction
 
+_DEAD_EDGES_IGNORED_SINCE = 20
+
 
 class _Region:
     """The stack of live tokens, by its top. Stacks share their lower parts.
@@ -48,7 +50,7 @@ class _Region:
 class TokenFlow:
     """As in LLVM, unreachable blocks are exempt."""
 
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Body, release: float) -> None:
         self._blocks = body.blocks
         numbers = {block: number for number, block in enumerate(body.blocks)}
         self._successors = [[numbers[each] for each in block.successors()] for block in numbers]
@@ -56,6 +58,9 @@ class TokenFlow:
         self._cycles = Cycles(self._successors)
         self._regions: dict[object, _Region] = {}
         self._hearts: set[Cycle] = set()
+        self._irreducible = {cycle for cycle in self._cycles.all if not cycle.is_reducible}
+        if release < _DEAD_EDGES_IGNORED_SINCE:
+            self._irreducible |= self._entered_from_dead_code()
 
     def problems(self) -> Iterator[Problem]:
         arriving = {0: _Region()}
@@ -69,6 +74,19 @@ class TokenFlow:
                     live = self._regions[instruction] = _Region(live, block)
             for successor in self._successors[block]:
                 arriving[successor] = live.shared_with(arriving.get(successor, live))
+
+    def _entered_from_dead_code(self) -> set[Cycle]:
+        """Older releases take an edge from an unreachable block for a further entry."""
+        entered: set[Cycle] = set()
+        for source, targets in enumerate(self._successors):
+            for block in () if self._dominators.is_reachable(source) else targets:
+                cycle = self._cycles.innermost(block)
+                if cycle is not None and cycle.header == block:
+                    cycle = cycle.parent
+                while cycle is not None and cycle not in entered:
+                    entered.add(cycle)
+                    cycle = cycle.parent
+        return entered
 
     def _use(
         self, call: CallSite, token: Instruction, block: int, live: _Region
@@ -96,8 +114,8 @@ class TokenFlow:
     def _heart_complaint(self, cycle: Cycle, block: int, token_block: int) -> str | None:
         if cycle.parent is not None and not cycle.parent.contains(token_block):
             return "its token is from outside an enclosing cycle, which needs a heart of its own"
-        if not cycle.is_reducible or cycle.header != block:
-            return "a cycle's heart must dominate the whole cycle"
+        if cycle in self._irreducible or cycle.header != block:
+            return "a cycle's heart must be in the only block by which it is entered"
         if cycle in self._hearts:
             return "its cycle already has a heart"
         self._hearts.add(cycle)

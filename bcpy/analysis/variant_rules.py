@@ -13,7 +13,6 @@ VARIANT = "alloc-variant-zeroed"
 _FAMILY = "alloc-family"
 VARIANT_KINDS = frozenset({VARIANT, _FAMILY, "allockind"})
 _VARIANTS_SINCE = 21
-_SAME_CONVENTION_SINCE = 22
 
 
 def variant_faults(owner: Function | CallSite, release: float) -> Iterator[Fault]:
@@ -25,17 +24,12 @@ def variant_faults(owner: Function | CallSite, release: float) -> Iterator[Fault
     if variant is None:
         return
     theirs = variant.attribute_list.get()
-    is_other_convention = (
-        isinstance(owner, Function)
-        and release >= _SAME_CONVENTION_SINCE
-        and owner.calling_convention != variant.calling_convention
-    )
     if find_string(own, _FAMILY) not in (None, find_string(theirs, _FAMILY)):
         complaint = f'of the same "{_FAMILY}"'
     elif not _is_zeroing(theirs):
         complaint = 'whose allockind has "zeroed"'
-    elif variant.function_type != owner.function_type or is_other_convention:
-        complaint = "of the same type and calling convention"
+    elif variant.function_type != owner.function_type:
+        complaint = "of the same type"
     else:
         return
     yield fault("zeroed-variant", FUNCTION_SLOT, named, f"must name a function {complaint}")
