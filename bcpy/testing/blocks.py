@@ -143,7 +143,7 @@ class BlockBuilder(BasicBlock):
         A direct call takes its callee's convention, and the ABI attributes that it has by now.
         The result's `site` has `attributes`, `return_attributes` and `params`.
         """
-        site = self._site(callee, type)
+        site = self._site(self._value(callee), type)
         passed = self._arguments(site, arguments)
         tagged = dict(bundles or {}) | ({CONVERGENCE_BUNDLE: [token]} if token else {})
         made_bundles = [self._bundle(tag, inputs) for tag, inputs in tagged.items()]

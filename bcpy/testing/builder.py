@@ -14,6 +14,7 @@ from bcpy.testing.blocks import Attributes, BlockBuilder, listed
 from bcpy.testing.draft import Draft, Operand, Type, choice, stored_alignment
 from bcpy.testing.finishing import finish
 from bcpy.testing.skeleton import LAYOUTS, TOKENS_SINCE, Symbol, require_release
+from bcpy.testing.symbol_rules import CALLING_CONVENTIONS
 from bcpy.text import encode, printable
 from bcpy_schemas import constants
 from bcpy_schemas import module as schema
@@ -22,19 +23,6 @@ from bcpy_schemas.instructions import CONVENTION_MASK
 from bcpy_schemas.module import Linkage
 
 LINKAGES = {linkage.name.lower(): linkage for linkage in Linkage}
-CALLING_CONVENTIONS = {
-    "ccc": 0,
-    "fastcc": 8,
-    "coldcc": 9,
-    "swiftcc": 16,
-    "ptx_kernel": 71,
-    "ptx_device": 72,
-    "spir_func": 75,
-    "spir_kernel": 76,
-    "amdgpu_kernel": 91,
-    "amdgpu_gfx": 100,
-}
-
 _TOKEN_ATTRIBUTES = (
     *("convergent", "nocallback", "nofree", "nosync", "nounwind", "willreturn", "memory(none)"),
 )

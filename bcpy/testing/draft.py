@@ -13,7 +13,7 @@ from bcpy.errors import UsageError
 from bcpy.file import File
 from bcpy.ir.body import Body
 from bcpy.ir.sites import Sites
-from bcpy.ir.symbols import Function
+from bcpy.ir.symbols import Function, GlobalValue
 from bcpy.ir.type_syntax import TypeSyntax
 from bcpy.ir.values import NO_TYPE, BasicBlock, Constant, Value
 from bcpy.testing import skeleton
@@ -133,6 +133,8 @@ class Draft:
                 raise UsageError(f"{operand!r} needs a type here")
             known = self.type(_LITERAL_TYPES[type(operand)]) if type_id is None else type_id
             return self._constant(known, operand)
+        if isinstance(operand, GlobalValue) and operand.module is not self.module:
+            raise UsageError(f"@{printable(operand.name)} belongs to another module")
         if operand.type == NO_TYPE:
             what = "a block" if isinstance(operand, BasicBlock) else "an instruction with no result"
             raise UsageError(f"{what} cannot be an operand")

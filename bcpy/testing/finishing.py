@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from bcpy.analysis.check import check
@@ -12,35 +13,32 @@ from bcpy.errors import RefusedError
 from bcpy.file import File
 from bcpy.ir.body import Body
 from bcpy.ir.module import Module
-from bcpy.ir.symbols import Attributed, CallSite, Function, GlobalValue
-from bcpy.ir.values import NO_TYPE, BasicBlock, Constant, Instruction, Value
+from bcpy.ir.symbols import Attributed, CallSite, GlobalValue
+from bcpy.ir.values import NO_TYPE, Argument, BasicBlock, Instruction, Value
 from bcpy.testing import skeleton
 from bcpy.testing.skeleton import LAYOUTS, Symbol
 from bcpy.testing.structure import structure_faults
+from bcpy.testing.symbol_rules import call_faults, symbol_faults
 from bcpy.text import encode, printable
 from bcpy_schemas import symbols
 from bcpy_schemas.bitstream import BlockId
-from bcpy_schemas.module import Linkage
 
 if TYPE_CHECKING:
     from bcpy.testing.builder import FunctionBuilder, ModuleBuilder
-
-_DECLARABLE = (Linkage.EXTERNAL, Linkage.EXTERN_WEAK)
-_NOT_FOR_FUNCTIONS = (Linkage.COMMON, Linkage.APPENDING)
 
 
 def finish(builder: ModuleBuilder) -> bytes:
     draft = builder.draft
     draft.check_types()
     everything = [*builder.variables, *map(_function_symbol, builder.functions)]
-    own = {symbol.value for symbol in everything}
     for function in builder.functions:
-        _refuse(function, _encoding_faults(function, own))
+        _refuse(function, _encoding_faults(function))
     if builder.validate:
         for symbol in everything:
-            _refuse(symbol.value, _symbol_faults(symbol))
+            _refuse(symbol.value, symbol_faults(symbol))
         for function in builder.functions:
-            _refuse(function, structure_faults(function.blocks) if function.blocks else iter(()))
+            if function.blocks:
+                _refuse(function, chain(structure_faults(function.blocks), call_faults(function)))
     file = File(skeleton.lay(draft.header, draft.types, everything, draft.tags))
     module = file.modules[0]
     for symbol, loaded in zip(everything, module.globals, strict=True):
@@ -48,9 +46,10 @@ def finish(builder: ModuleBuilder) -> bytes:
     for function, target in zip(builder.functions, module.function_list, strict=True):
         if target.body is not None:
             _copy_body(function, target.body)
+    data = file.to_bytes(validate=False)
     if builder.validate:
-        _refuse_findings(module)
-    return file.to_bytes(validate=False)
+        _refuse_findings(File(data).modules[0])
+    return data
 
 
 def _refuse_findings(module: Module) -> None:
@@ -70,7 +69,7 @@ def _refuse(symbol: GlobalValue, faults: Iterator[str]) -> None:
         raise RefusedError(f"@{printable(symbol.name)}: {fault}")
 
 
-def _encoding_faults(function: FunctionBuilder, globals_: set[GlobalValue]) -> Iterator[str]:
+def _encoding_faults(function: FunctionBuilder) -> Iterator[str]:
     """What bitcode cannot express at all."""
     instructions = [each for block in function.blocks for each in block.instructions]
     own = {*function.arguments, *function.blocks, *instructions}
@@ -79,25 +78,11 @@ def _encoding_faults(function: FunctionBuilder, globals_: set[GlobalValue]) -> I
             yield f"block {number} has no terminator"
     for instruction in instructions:
         for operand in (*instruction.operands, *instruction.uses()):
-            is_free = not isinstance(operand, Value) or isinstance(operand, Constant)
-            if not (is_free or operand in own or operand in globals_):
-                yield f"a {instruction.opcode} uses something of another function or module"
+            if isinstance(operand, Argument | BasicBlock | Instruction) and operand not in own:
+                yield f"a {instruction.opcode} uses a value or block of another function"
     for name, value in function.local_names.items():
         if value not in own or (isinstance(value, Instruction) and value.type == NO_TYPE):
             yield f"%{printable(name)} does not name one of its values or blocks"
-
-
-def _symbol_faults(symbol: Symbol) -> Iterator[str]:
-    value = symbol.value
-    linkage = value.linkage
-    is_function = isinstance(value, Function)
-    is_defined = symbol.fields.get("is_declaration") == 0 or symbol.initializer is not None
-    what = "definition" if is_defined else "declaration"
-    is_possible = linkage != Linkage.EXTERN_WEAK if is_defined else linkage in _DECLARABLE
-    if not is_possible or (is_function and linkage in _NOT_FOR_FUNCTIONS):
-        yield f"this {what} cannot have {linkage.name.lower()} linkage"
-    if isinstance(value, Function) and value.is_intrinsic and is_defined:
-        yield "an intrinsic cannot have a body"
 
 
 def _copy_attributes(source: Attributed, target: Attributed) -> None:

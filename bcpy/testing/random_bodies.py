@@ -160,7 +160,8 @@ class RandomBody:
         if is_convergent and self.choices.chance(50):
             call.site.attributes.add("convergent")
         if self.choices.chance(40):
-            add_random_attributes(self.choices, self.draft, call.site, _NOT_ON_CALLS)
+            lacking = set() if "speculatable" in callee.attributes else {"speculatable"}
+            add_random_attributes(self.choices, self.draft, call.site, _NOT_ON_CALLS | lacking)
         self._keep(call)
 
     def _other(self) -> None:

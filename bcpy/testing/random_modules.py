@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 from bcpy.attributes.validity import BODY_DEPENDENT
@@ -10,7 +11,7 @@ from bcpy.testing.choices import Choices, SeededChoices
 from bcpy.testing.random_attributes import add_random_attributes
 from bcpy.testing.random_bodies import NUMBERS, RECORD, RandomBody
 from bcpy.testing.skeleton import TOKENS_SINCE
-from bcpy_schemas.attribute_kinds import NEWEST_RELEASE
+from bcpy_schemas.attribute_kinds import BY_NAME, NEWEST_RELEASE
 
 
 class _Intrinsic(NamedTuple):
@@ -58,6 +59,12 @@ _LINKAGES = ("external", "external", "internal", "linkonce_odr", "weak", "privat
 _ODD_NAMES = ("", "with space", "caf\u00e9", "not\udcffutf8", "_Z3fooi")
 # These constrain a function's body or its callers, so only unused declarations get them.
 _NOT_WHERE_USED = BODY_DEPENDENT | {"inalloca"}
+# A caller and a callee that differ in these are not inlined, so most modules do without them.
+_AGAINST_INLINING = {
+    *(name for name in BY_NAME if name.startswith("sanitize_")),
+    *("safestack", "shadowcallstack", "noprofile", "strictfp", "null_pointer_is_valid"),
+    *("target-cpu", "target-features"),
+}
 
 
 def generate_module(seed: int | str, index: int = 0, *, llvm: int = NEWEST_RELEASE) -> bytes:
@@ -94,6 +101,7 @@ class _RandomModule:
         self.module = ModuleBuilder(llvm, triple=self.target.triple)
         self.always_tokens = tokens
         self.may_have_tokens = llvm >= TOKENS_SINCE and choices.chance(50)
+        self.avoided = _NOT_WHERE_USED | (set() if choices.chance(25) else _AGAINST_INLINING)
         self.callees: list[FunctionBuilder] = []
         self.definitions: list[FunctionBuilder] = []
 
@@ -113,11 +121,17 @@ class _RandomModule:
         choices.some(5, self._definition, 60)
         choices.some(1, self._kernel, 70)
         choices.some(3, self._variable, 40)
-        # Every function is declared by now, so bodies can call each other in cycles.
         for function in self.definitions:
-            has_tokens = self.always_tokens or (self.may_have_tokens and not choices.chance(20))
-            choices.part(RandomBody(choices, function, self.callees, has_tokens).write)
+            choices.part(partial(self._write_body, function))
         return self.module
+
+    def _write_body(self, function: FunctionBuilder) -> None:
+        """Most call only the functions before them, since recursion stops inlining."""
+        choices, callees = self.choices, self.callees
+        if function in callees and not choices.chance(30):
+            callees = callees[: callees.index(function)]
+        has_tokens = self.always_tokens or (self.may_have_tokens and not choices.chance(10))
+        RandomBody(choices, function, callees, has_tokens).write()
 
     def _declare(self, intrinsic: _Intrinsic) -> FunctionBuilder:
         name, type, attributes, params = intrinsic
@@ -140,7 +154,7 @@ class _RandomModule:
             linkage=linkage,
             unnamed_addr=self.choices.chance(30),
         )
-        add_random_attributes(self.choices, self.module.draft, function, _NOT_WHERE_USED)
+        add_random_attributes(self.choices, self.module.draft, function, self.avoided)
         self.callees.append(function)
         return function
 
@@ -160,7 +174,7 @@ class _RandomModule:
             attributes=["convergent"],
             calling_convention=self.target.kernel_convention,
         )
-        add_random_attributes(self.choices, self.module.draft, function, _NOT_WHERE_USED)
+        add_random_attributes(self.choices, self.module.draft, function, self.avoided)
         self.definitions.append(function)
 
     def _variable(self) -> None:

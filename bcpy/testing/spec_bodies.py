@@ -99,6 +99,8 @@ class SpecBody:
             if "label" in step.values:
                 label = checked(step, {"label": shapes.TEXT})["label"]
                 with placed(step):
+                    if not label:
+                        raise UsageError("a label needs a name")
                     self.labels[label] = self.function.block(label)
 
     def _add(self, block: BlockBuilder, step: Table) -> None:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from bcpy.attributes.value import Attribute, AttributeSet
 from bcpy.bitstream.tree import Tree
@@ -113,19 +113,13 @@ class _DrawnChoices(Choices):
         return self._draw(_numbers_below(limit))
 
     def part(self, make: Callable[[], T]) -> T:
-        made: T = self._draw(_part(make))
-        return made
+        """Hypothesis takes all that is drawn while one strategy runs for one thing."""
+        return self._draw(_generated(lambda choices: make()))
 
 
 @cache
 def _numbers_below(limit: int) -> st.SearchStrategy[int]:
     return st.integers(0, limit - 1)
-
-
-@st.composite
-def _part(draw: st.DrawFn, make: Callable[[], Any]) -> Any:
-    """Hypothesis takes all that is drawn while a strategy runs for one thing."""
-    return make()
 
 
 @st.composite
