@@ -1,0 +1,1 @@
+"""Times bcpy beside what an LLVM user would run: `python -m tools.benchmark`."""

@@ -1,0 +1,60 @@
+"""Runs rivals in turn, so that a change in the machine's load falls on all alike."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from statistics import median
+from typing import NamedTuple
+
+BCPY = [sys.executable, "-P", "-m", "bcpy"]
+
+
+class Command(NamedTuple):
+    """With `times_itself`, the process prints the seconds that count on standard output."""
+
+    words: Sequence[object]
+    statuses: tuple[int, ...] = (0,)
+    times_itself: bool = False
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def in_process(call: str, *arguments: object) -> Command:
+    """One of the functions of `in_process.py`, timed without start-up and imports."""
+    script = os.path.join(os.path.dirname(__file__), "in_process.py")
+    return Command([sys.executable, "-P", script, call, *arguments], times_itself=True)
+
+
+def race(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:
+    """Each command's median wall time and peak memory."""
+    costs: dict[str, list[Cost]] = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, command in commands.items():
+            costs[name].append(run(command))
+    return {
+        name: Cost(median(c.seconds for c in each), median(c.megabytes for c in each))
+        for name, each in costs.items()
+    }
+
+
+def run(command: Command) -> Cost:
+    words = list(map(str, command.words))
+    with tempfile.TemporaryFile() as printed:
+        stdout = printed if command.times_itself else subprocess.DEVNULL
+        start = time.perf_counter()
+        process = subprocess.Popen(words, stdout=stdout, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in command.statuses:
+            raise SystemExit(f"exit status {process.returncode} from: {' '.join(words)}")
+        printed.seek(0)
+        return Cost(float(printed.read() or seconds), usage.ru_maxrss / 1024)
