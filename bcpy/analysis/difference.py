@@ -12,10 +12,9 @@ from bcpy.analysis.listing import Slots, SlotTexts, Texts
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
-    from bcpy.ir.symbols import CallSite, Function, GlobalValue
+    from bcpy.ir.symbols import Attributed, CallSite, Function, GlobalValue
 
 Item = TypeVar("Item")
-_NOTHING = Slots((), (), ())
 
 
 class SlotChange(NamedTuple):
@@ -27,7 +26,7 @@ class SlotChange(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """`kind` is "function", "call", "variable", or "body" for one that is opaque and differs.
+    """`kind` is "function", "call", "variable", or "body" for one that is opaque and may differ.
 
     `name` is that of the function or variable, and for a call that of its caller. `only_in` is
     "a" or "b" for what the other side lacks. `instruction` counts in `a` where the call is there.
@@ -71,50 +70,43 @@ class _Comparison:
 
     def differences(self) -> Iterator[Difference]:
         for old, new in _by_name(self._a.function_list, self._b.function_list):
-            before = self._old.of_function(old) if old else _NOTHING
-            after = self._new.of_function(new) if new else _NOTHING
-            changes = self._changes(before, after)
+            changes = self._changes(old, new)
             if changes or not (old and new):
                 yield Difference("function", (old or new).name, changes, _only_in(old, new))
-            if old and new and (old.is_defined or new.is_defined):
-                yield from self._bodies(old, new)
+            if old and new and not self._have_same_calls(old, new):
+                yield from self._calls(old, new)
         for old, new in _by_name(self._a.variable_list, self._b.variable_list):
-            if (old and old.list_id) or (new and new.list_id):
-                sides = (
-                    Slots(tuple(each.attributes) if each else (), (), ()) for each in (old, new)
-                )
-                if changes := _slot_changes(*sides):
-                    yield Difference("variable", (old or new).name, changes, _only_in(old, new))
+            if changes := self._changes(old, new):
+                yield Difference("variable", (old or new).name, changes, _only_in(old, new))
 
-    def _bodies(self, old: Function, new: Function) -> Iterator[Difference]:
+    def _calls(self, old: Function, new: Function) -> Iterator[Difference]:
         before, after = old.survey, new.survey
         if before.opaque_reason or after.opaque_reason:
-            if not self._are_opaque_bodies_alike(old, new):
-                yield Difference("body", old.name)
+            yield Difference("body", old.name)
             return
         for first, second in self._matched(before.calls, after.calls):
-            changes = self._changes(
-                self._old.of_call(first) if first else _NOTHING,
-                self._new.of_call(second) if second else _NOTHING,
-            )
+            changes = self._changes(first, second)
             if changes or not (first and second):
                 call = first or second
                 where = _only_in(first, second), call.index, *_callee(call)
                 yield Difference("call", old.name, changes, *where)
 
-    def _are_opaque_bodies_alike(self, old: Function, new: Function) -> bool:
-        """Their calls are unseen, so all that a call may refer to has to be the same."""
-        return (
-            old.is_defined
-            and new.is_defined
-            and _body_bytes(old) == _body_bytes(new)
-            and self._are_shared_lists_alike
-        )
+    def _have_same_calls(self, old: Function, new: Function) -> bool:
+        """True only where that is certain without a scan, as it is after most edits."""
+        if old.body_entry < 0 or new.body_entry < 0:
+            return old.body_entry == new.body_entry
+        if old.calls_edited or new.calls_edited or old.open_body or new.open_body:
+            return False
+        return self._do_ids_agree and _body_bytes(old) == _body_bytes(new)
 
     @cached_property
-    def _are_shared_lists_alike(self) -> bool:
-        pairs = zip(self._a.attribute_table.lists, self._b.attribute_table.lists, strict=False)
-        return all(old.slots() == new.slots() for old, new in pairs)
+    def _do_ids_agree(self) -> bool:
+        """Whether the numbers in a body mean the same symbols and lists in both modules."""
+        a, b = self._a, self._b
+        lists = zip(a.attribute_table.lists, b.attribute_table.lists, strict=False)
+        return _names(a.globals) == _names(b.globals) and all(
+            self._old.of_list(old) == self._new.of_list(new) for old, new in lists
+        )
 
     def _matched(self, old: list[CallSite], new: list[CallSite]) -> Iterable[tuple[Any, Any]]:
         before, after = list(map(_callee, old)), list(map(_callee, new))
@@ -144,10 +136,12 @@ class _Comparison:
         come = [second for first, second in pairs if first is None]
         return zip_longest(gone, come)
 
-    def _changes(self, before: Slots, after: Slots) -> tuple[SlotChange, ...]:
-        key = id(before), id(after)  # `SlotTexts` keeps them alive
+    def _changes(self, old: Attributed | None, new: Attributed | None) -> tuple[SlotChange, ...]:
+        key = old.list_id if old else 0, new.list_id if new else 0
         changes = self._known.get(key)
         if changes is None:
+            before = self._old.of_list(self._a.attribute_table.lists[key[0]])
+            after = self._new.of_list(self._b.attribute_table.lists[key[1]])
             changes = self._known[key] = _slot_changes(before, after)
         return changes
 
@@ -168,10 +162,14 @@ def _without(texts: Texts, others: Texts) -> Texts:
 
 
 def _by_name(old: Sequence[GlobalValue], new: Sequence[GlobalValue]) -> Iterable[tuple[Any, Any]]:
-    before, after = ([(each.name, each.has_name) for each in side] for side in (old, new))
+    before, after = _names(old), _names(new)
     if before == after:
         return zip(old, new, strict=True)
     return paired(zip(before, old, strict=True), zip(after, new, strict=True))
+
+
+def _names(symbols: Sequence[GlobalValue]) -> list[tuple[str, bool]]:
+    return [(each.name, each.has_name) for each in symbols]
 
 
 def _only_in(old: object, new: object) -> str | None:
@@ -183,6 +181,6 @@ def _callee(call: CallSite) -> tuple[str | None, str | None]:
     return None if target is None else target.name, None if asm is None else asm.text
 
 
-def _body_bytes(function: Function) -> memoryview:
+def _body_bytes(function: Function) -> bytes:
     block = function.module.entries.block(function.body_entry)
-    return function.module.reader.data[block.start : block.end]
+    return bytes(function.module.reader.data[block.start : block.end])  # views compare slowly

@@ -113,6 +113,12 @@ class SlotTexts:
         self._lists: dict[tuple[AttributeList, int], Slots] = {}
         self._uses: dict[tuple[int, int, int], Slots] = {}
 
+    def of_list(self, attribute_list: AttributeList, parameter_count: int = 0) -> Slots:
+        key = (attribute_list, parameter_count)
+        if key not in self._lists:
+            self._lists[key] = self._slots(attribute_list, parameter_count)
+        return self._lists[key]
+
     def of_function(self, function: Function) -> Slots:
         key = (function.list_id, function.value_type, 0)
         return self._uses.get(key) or self._first_use(key, function)
@@ -132,11 +138,8 @@ class SlotTexts:
         )
 
     def _first_use(self, key: tuple[int, int, int], owner: Function | CallSite) -> Slots:
-        shape = (owner.attribute_list, len(owner.parameter_types))
-        if shape not in self._lists:
-            self._lists[shape] = self._slots(*shape)
-        self._uses[key] = self._lists[shape]
-        return self._lists[shape]
+        slots = self._uses[key] = self.of_list(owner.attribute_list, len(owner.parameter_types))
+        return slots
 
     def _slots(self, attribute_list: AttributeList, parameter_count: int) -> Slots:
         texts: dict[int, Texts] = {}

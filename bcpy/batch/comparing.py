@@ -7,14 +7,14 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import Any, NamedTuple, Unpack
 
 from bcpy.analysis.difference import Difference, diff, paired
-from bcpy.analysis.listing import opaque_bodies
+from bcpy.analysis.listing import list_attributes, opaque_bodies
 from bcpy.batch.discovery import STANDARD_STREAM, Input
 from bcpy.batch.outcomes import describe
+from bcpy.batch.reading import ask_modules
 from bcpy.batch.runs import (
     FileResult,
     Job,
     RunOptions,
-    Source,
     find_inputs,
     path_list,
     resolver,
@@ -22,7 +22,7 @@ from bcpy.batch.runs import (
     source_of,
     unread_part,
 )
-from bcpy.errors import Error, RefusedError, UsageError, naming_member
+from bcpy.errors import BitcodeError, Error, RefusedError, UsageError, naming_member
 from bcpy.file import File, Path
 
 
@@ -108,31 +108,30 @@ def _input_pairs(a: str, b: str) -> Iterator[tuple[Input | None, Input | None]]:
 
 
 def _compare(job: Job) -> FileResult[FileDifference] | None:
+    try:
+        return _compare_sides(job, is_thorough=False)
+    except BitcodeError:  # bodies and attributes are read late, and either file may be at fault
+        return _compare_sides(job, is_thorough=True)
+
+
+def _compare_sides(job: Job, *, is_thorough: bool) -> FileResult[FileDifference] | None:
     files, paths = {}, {}
     for side, source in job.detail.items():
         try:
-            if file := _load_whole(source):
+            if file := source.load():
+                _check_readable(file, is_thorough)
                 files[side], paths[side] = file, source.found.path
         except (Error, OSError) as error:
             return FileResult(source.found.path, None, describe(error, source.location))
     if not files:
         return None
     modules = diff_files(**files) if len(files) > 1 else []
-    return FileResult(
-        job.source.found.path, FileDifference(paths.get("a"), paths.get("b"), modules)
-    )
+    difference = FileDifference(paths.get("a"), paths.get("b"), modules)
+    return FileResult(job.source.found.path, difference)
 
 
-def _load_whole(source: Source) -> File | None:
-    """The bodies are scanned here, so that a damaged one is blamed on the right file."""
-    file = source.load()
-    if file is None:
-        return None
+def _check_readable(file: File, is_thorough: bool) -> None:
     if refusal := unread_part(file.container):
         raise RefusedError(refusal)
-    for module in file.modules:
-        with naming_member(module.name):
-            module.calls()
-            for group in module.attribute_table.stored_groups.values():
-                module.attribute_table.decode(group)
-    return file
+    if is_thorough:
+        ask_modules(list_attributes, file)

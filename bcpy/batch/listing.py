@@ -50,7 +50,9 @@ def _list(rule: Rule, module: Module) -> tuple[Listing, Report]:
         module,
         functions=() if rule.sites == "calls" else selection.functions,
         calls=() if rule.sites == "functions" else selection.calls(),
-        variables=() if rule.has_selector or rule.sites or rule.slot is not None else None,
+        variables=()
+        if rule.has_selector or rule.sites == "calls" or rule.slot is not None
+        else None,
         covers=rule.covers,
     )
     report = selection_report([rule], [[selection]])

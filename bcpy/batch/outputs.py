@@ -37,7 +37,10 @@ def check_folder(folder: str) -> None:
 def write_output(path: str, data: Data, *, durable: bool = False, mirrored: bool = False) -> None:
     """`-` is standard output. A `mirrored` file's folders are made as needed."""
     if path == STANDARD_STREAM:
-        sys.stdout.buffer.write(data)
+        rest = memoryview(data)
+        while rest:  # under `python -u` the stream is raw, and may take only a part
+            rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
         return
     if mirrored and not os.path.isdir(folder := os.path.dirname(path)):
         os.makedirs(folder, exist_ok=True)

@@ -163,6 +163,7 @@ def _serve(function: Callable[[Any], object], connection: Connection) -> None:
     # Ctrl-C reaches the whole process group. The parent answers it, by stopping the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, _unwind)
+    sys.unraisablehook = _stop_if_swallowed
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         _mask_signals("SIG_UNBLOCK")
@@ -181,6 +182,13 @@ class _Stopped(BaseException):
 def _unwind(_signal: int, _frame: object) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     raise _Stopped
+
+
+def _stop_if_swallowed(unraisable: Any) -> None:
+    """The signal may arrive during a finaliser, out of which no exception unwinds."""
+    if unraisable.exc_type is _Stopped:
+        os._exit(128 + signal.SIGTERM)
+    sys.__unraisablehook__(unraisable)
 
 
 def _end_with_parent() -> None:

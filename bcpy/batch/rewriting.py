@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 
 CHANGED, UNCHANGED, FAILED = "changed", "unchanged", "failed"
 
-_FILES_TRIED_FIRST = 8  # few enough to need no pool
+_FILES_TRIED_FIRST = 8  # of every size, without a pool. Most selectors match in one of them.
 
 
 class Rewritten(NamedTuple):
@@ -177,7 +177,8 @@ def _rehearse(
     work = partial(_rewrite, request._replace(reencode=False, verbose=False))
     failures = {}
     has_read_any = False
-    first, rest = trials[:_FILES_TRIED_FIRST], trials[_FILES_TRIED_FIRST:]
+    step = len(trials) // _FILES_TRIED_FIRST + 1
+    first, rest = trials[::step], [job for index, job in enumerate(trials) if index % step]
     for run in (run_jobs(work, first, jobs=1), run_jobs(work, rest, **options)):
         with closing(run):
             for outcome in run:

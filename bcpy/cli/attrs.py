@@ -35,12 +35,14 @@ def command(
 ) -> int:
     """List attributes as they are stored, in LLVM's syntax.
 
-    Each function is followed by the calls in it. Return attributes stand before the name, and
-    those of parameters after their numbers.
+    Return attributes stand before the name, and those of parameters after their numbers. Calls
+    are listed with --sites both or --sites calls, and by default with --function, --asm or
+    --count.
 
     Examples:
       bcpy attrs kernel.bc
-      bcpy attrs kernel.bc --having convergent --sites functions
+      bcpy attrs kernel.bc --sites both
+      bcpy attrs kernel.bc --having convergent
       bcpy attrs build/ --count
     """
     rule = Rule(
@@ -51,7 +53,7 @@ def command(
         having=having or (),
         asm=asm or (),
         slot=slot,
-        sites=sites,
+        sites=sites or ("both" if functions or asm or count else "functions"),
     )
     tally: Counter[tuple[str, str]] = Counter()
     paint = painter()
