@@ -29,6 +29,7 @@ class AttributeRules:
         self._module = module
         self._release = release
         self._sites = Sites(module)
+        self._stack_space = module.default_address_space("A")
         self._is_plain_group = cache(self._judge_group)
         self._has_abi = cache(self._find_abi)
 
@@ -79,6 +80,7 @@ class AttributeRules:
 
     def _faults(self, owner: Function | CallSite) -> list[Fault]:
         site, slots = self._sites.describe(owner), owner.attribute_list.slots()
+        site = site._replace(stack_space=self._stack_space)
         if isinstance(owner, CallSite) and owner.callee and site.is_intrinsic:
             stored = owner.callee.stored_attribute_list.get()
             site = site._replace(callee_speculatable=find(stored, "speculatable") is not None)

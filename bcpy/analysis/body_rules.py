@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from bcpy.analysis import census
+from bcpy.analysis.constant_rules import constant_problems, immediate_ranges, is_atomic_transfer
 from bcpy.analysis.effects import CallEffects
 from bcpy.analysis.findings import Problem
 from bcpy.analysis.musttail_rules import musttail_problems
@@ -20,7 +21,7 @@ from bcpy.analysis.token_rules import (
 from bcpy.analysis.tokens import token_declarations
 from bcpy.ir.body import Body
 from bcpy.ir.module import Module
-from bcpy.ir.symbols import Function
+from bcpy.ir.symbols import CallSite, Function
 
 
 class BodyRules:
@@ -39,16 +40,27 @@ class BodyRules:
         list_ids = self._module_lists_with(OPERAND_KINDS)
         functions = self._module.function_list
         marked = census.with_lists(functions, list_ids)
-        setups = [
-            each for each in census.intrinsics_among(functions) if each.name == PREALLOCATED_SETUP
-        ]
+        declared = census.intrinsics_among(functions)
+        setups = [each for each in declared if each.name == PREALLOCATED_SETUP]
         concerned = {
             *marked,
+            *(call.caller for call in self._calls_with_bounded_constants(declared)),
             *census.with_swifterror(self._functions),
             *(call.caller for call in census.with_lists(self.calls, list_ids)),
             *(call.caller for call in census.calls_to(self.calls, {*marked, *setups})),
         }
-        yield from self._in_bodies(concerned, lambda b: OperandRules(b, self._release).problems())
+        yield from self._in_bodies(concerned, self._operand_problems)
+
+    def _operand_problems(self, body: Body) -> Iterator[Problem]:
+        yield from OperandRules(body, self._release).problems()
+        yield from constant_problems(body, self._release)
+
+    def _calls_with_bounded_constants(self, declared: list[Function]) -> list[CallSite]:
+        ranged = census.with_lists(self.calls, self._module_lists_with(frozenset({"range"})))
+        return [
+            *census.calls_to(self.calls, set(filter(is_atomic_transfer, declared))),
+            *filter(immediate_ranges, census.calls_to(ranged, set(declared))),
+        ]
 
     def of_token_markings(self) -> Iterator[Problem]:
         """These open no body."""

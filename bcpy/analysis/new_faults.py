@@ -43,7 +43,8 @@ def _problems(module: Module, edits: Edits) -> Iterator[Problem]:
     risky = census.with_pairs(calls, {*edits.of_any_call, *edits.of_edited_calls})
     reached = dict.fromkeys(risky + census.calls_to(calls, set(functions)))
     yield from rules.of_calls(calls if edits.linked & VARIANT_KINDS else list(reached))
-    if not edits.linked and not edits.has_changed_token_bodies:
+    reaches_intrinsic = any(call.callee and call.callee.is_intrinsic for call in risky)
+    if not (edits.linked or reaches_intrinsic or edits.has_changed_token_bodies):
         return
     from bcpy.analysis.body_rules import BodyRules
 
@@ -51,7 +52,7 @@ def _problems(module: Module, edits: Edits) -> Iterator[Problem]:
     yield from bodies.of_token_markings()
     if "convergent" in edits.linked:
         yield from bodies.of_token_order({call.caller for call in reached})
-    if edits.linked - {"convergent"}:
+    if edits.linked - {"convergent"} or reaches_intrinsic:
         yield from bodies.of_operands()
 
 

@@ -34,16 +34,6 @@ def _cast(name: str, since: float) -> Operation:
     return Operation(name, since, (instructions.CAST,), lambda f: f[_OPERATION] == code)
 
 
-def _cast_flags(name: str, since: float) -> Operation:
-    code = CAST_OPERATIONS.index(name)
-    return Operation(
-        f"flags on {name}",
-        since,
-        (instructions.CAST,),
-        lambda fields: fields[_OPERATION] == code and _FLAGS in fields,
-    )
-
-
 def _update(name: str, code: int, since: float) -> Operation:
     layouts = (instructions.ATOMICRMW, instructions.ATOMICRMW_OLD)
     return Operation(f"atomicrmw {name}", since, layouts, lambda f: f[_OPERATION] == code)
@@ -52,8 +42,7 @@ def _update(name: str, code: int, since: float) -> Operation:
 # Flags that an older reader only ignores, such as `disjoint`, are no obstacle.
 _OPERATIONS = (
     *(_cast("addrspacecast", 3.4), _cast("ptrtoaddr", 22)),
-    *(_cast_flags("zext", 18), _cast_flags("trunc", 19), _cast_flags("uitofp", 19)),
-    *(_cast_flags("fptrunc", 20), _cast_flags("fpext", 20)),
+    Operation("flags on a cast", 18, (instructions.CAST,), lambda fields: _FLAGS in fields),
     *(_update("fadd", 11, 9), _update("fsub", 12, 9)),
     *(_update("fmax", 13, 15), _update("fmin", 14, 15)),
     *(_update("uinc_wrap", 15, 16), _update("udec_wrap", 16, 16)),

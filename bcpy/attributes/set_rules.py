@@ -16,7 +16,7 @@ from bcpy_schemas.attribute_kinds import NEWEST_RELEASE, Form, Kind
 _CACHE_ENTRIES = 2048
 
 _SLOT_PHRASES = {"function": "functions", "parameter": "parameters", "return": "return values"}
-_IMMARG_WITH_RANGE_SINCE = 21
+IMMARG_WITH_RANGE_SINCE = 21
 _VSCALE_MINIMUM_SINCE = 14
 _VSCALE_POWERS_SINCE = 17
 _WIDE_ALIGN_SINCE = 14
@@ -49,7 +49,7 @@ def set_faults(
     if "builtin" in kinds and slot == FUNCTION_SLOT and not is_call:
         found.append(fault("attribute-slot", slot, kinds["builtin"], "is only valid on a call"))
     if immarg := kinds.get("immarg"):
-        allowed = (immarg, kinds.get("range") if release >= _IMMARG_WITH_RANGE_SINCE else None)
+        allowed = (immarg, kinds.get("range") if release >= IMMARG_WITH_RANGE_SINCE else None)
         found += (
             fault("attribute-conflict", slot, other, "conflicts with immarg", immarg)
             for other in attributes

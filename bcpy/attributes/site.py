@@ -38,6 +38,7 @@ class Site(NamedTuple):
     unnamed_addr: bool
     is_sized: Callable[[str], bool]  # asked of a type attribute's text
     callee_speculatable: bool | None = None  # when not given, only intrinsics count as such
+    stack_space: int | None = None  # the address space of allocas
 
 
 class Fault(NamedTuple):

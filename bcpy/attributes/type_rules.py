@@ -92,12 +92,12 @@ def casts_losslessly(source: TypeFacts, target: TypeFacts) -> bool:
     if source.text == target.text:
         return True
     if source.category == target.category == "pointer":
-        return _address_space(source.text) == _address_space(target.text)
+        return address_space(source.text) == address_space(target.text)
     bits = _vector_bits(source)
     return bits is not None and bits == _vector_bits(target)
 
 
-def _address_space(pointer: str) -> str:
+def address_space(pointer: str) -> str:
     match = re.search(r"addrspace\(([0-9]+)\)\*?$", pointer)
     return match[1] if match else "0"
 

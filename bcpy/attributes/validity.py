@@ -13,7 +13,7 @@ from bcpy.attributes.payloads import NO_COUNT, halves
 from bcpy.attributes.set_rules import known_kinds, set_faults
 from bcpy.attributes.site import Fault, Site, TypeFacts, fault, removal, shell_word
 from bcpy.attributes.spelling import is_abi, memory_effects
-from bcpy.attributes.type_rules import casts_losslessly, type_faults
+from bcpy.attributes.type_rules import address_space, casts_losslessly, type_faults
 from bcpy.attributes.value import (
     FUNCTION_SLOT,
     RETURN_SLOT,
@@ -174,6 +174,9 @@ def _parameter_complaint(name: str, slot: int, site: Site) -> str | None:
             return f"needs the return type, {site.result.text}"
         case "inalloca" if slot != (site.declared if is_declared else len(site.params)):
             return "is only valid on the last parameter"
+        case "byref" if not site.is_call and site.calling_convention in _AMDGPU_ENTRIES:
+            if address_space(site.params[slot - 1].text) == str(site.stack_space):
+                return "may not point to the stack in an AMDGPU entry point"
         case "sret":
             return _sret_complaint(slot, site)
     return None

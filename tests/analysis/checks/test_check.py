@@ -12,6 +12,8 @@ from tests.support import cli, corpus, llvm
 from tests.support.graphs import HUGE
 from tools.llvm import CHECKOUT
 
+KERNEL = 'target datalayout = "A5"\ndeclare amdgpu_kernel void @k(ptr addrspace({}) byref(i8))'
+
 
 def check_bytes(data, release=None):
     return check(bcpy.load(data).modules[0], release)
@@ -94,7 +96,8 @@ def test_a_long_chain_is_cut_short_and_keeps_its_end():
         ("attribute-site", "declare void @g() unnamed_addr jumptable\ndeclare void @f() jumptable"),
         ("attribute-site", "define x86_intrcc void @f(ptr %p) { ret void }"),
         ("attribute-site", "define void @f(ptr %p) {\ncall void %p() allocsize(0)\nret void\n}"),
-        ("attribute-slot", "declare void @f() builtin"),
+        ("attribute-site", KERNEL.format(5)),
+        ("", KERNEL.format(4)),
         ("", "declare void @f()\ndefine void @g() {\ncall void @f() builtin\nret void\n}"),
     ],
 )

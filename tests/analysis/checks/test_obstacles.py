@@ -54,7 +54,6 @@ def function(body, rest=""):
 OBSTACLES = [
     ("opaque-pointers", "opaque pointers", 14, 15, function("")),
     ("newer-record", "TARGET_TYPE", 15, 16, 'declare void @f(target("a"))'),
-    ("newer-record", "PTRAUTH", 16, 19, "@g = global ptr ptrauth (ptr @g, i32 0)"),
     ("newer-record", "SUBRANGE_TYPE", 20, 21, '!a = !{!0}\n!0 = !DISubrangeType(name: "a")'),
     (
         "newer-record",
@@ -68,11 +67,8 @@ OBSTACLES = [
     *(
         ("newer-operation", word, old, new, function(body))
         for word, old, new, body in [
-            ("zext", 16, 19, "zext nneg i32 %x to i64"),
-            ("trunc", 16, 19, "trunc nuw i32 %x to i8"),
-            ("uitofp", 16, 19, "uitofp nneg i32 %x to float"),
-            ("fpext", 19, 20, "fpext nnan float %y to double"),
-            ("fptrunc", 19, 20, "fptrunc nnan float %y to half"),
+            ("cast", 16, 19, "zext nneg i32 %x to i64"),
+            ("cast", 16, 19, "trunc nuw i32 %x to i8"),
             ("samesign", 19, 20, "icmp samesign ult i32 %x, 1"),
             ("ptrtoaddr", 21, 22, "ptrtoaddr ptr %p to i64"),
             ("uinc_wrap", 15, 16, "atomicrmw uinc_wrap ptr %p, i32 1 monotonic"),
@@ -112,6 +108,13 @@ def test_a_flag_that_an_older_release_misreads_is_an_obstacle():
     data = llvm.assemble(function("getelementptr nuw i8, ptr %p, i32 1"), 22)
     assert "getelementptr inbounds" in llvm.disassemble(data, 16)
     assert rules(check(bcpy.load(data).modules[0], 16), "obstacle") == {"newer-operation"}
+
+
+def test_a_constant_that_an_older_release_takes_for_undef_is_an_obstacle():
+    data = llvm.assemble("@g = global ptr ptrauth (ptr @g, i32 0)", 19)
+    assert "global ptr undef" in llvm.disassemble(data, 16)
+    (finding,) = check(bcpy.load(data).modules[0], 16)
+    assert "constant record 33, PTRAUTH (from LLVM 19)" in finding.message
 
 
 def test_an_alloca_outside_the_stacks_address_space_needs_15():

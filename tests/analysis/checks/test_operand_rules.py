@@ -32,6 +32,7 @@ PROGRAMS = [
     ("intrinsic-attribute", "(ptr %p)", "call i64 @llvm.aarch64.ldxr.p0(ptr %p)"),
     ("", "(ptr %p)", MEMSET.format("align 4")),
     ("intrinsic-attribute", "(ptr %p)", MEMSET.format("")),
+    ("intrinsic-attribute", "(ptr %p)", MEMSET.format("align 2")),
     ("", "(i32 %x)", "call i32 @llvm.ctlz.i32(i32 %x, i1 immarg true)"),
     ("immarg", "(i1 %c)", "call i32 @llvm.ctlz.i32(i32 1, i1 %c)"),
     ("immarg", "()", "call i32 @llvm.ctlz.i32(i32 1, i1 undef)"),
@@ -109,6 +110,13 @@ def test_a_naked_function_may_not_use_its_parameters_from_20(release):
     assert_agrees(function("(ptr %p) naked", ""), release, "")
     used = function("(ptr %p) naked", "call void @takes(ptr %p)")
     assert_agrees(used, release, "naked" if release >= 20 else "")
+
+
+@pytest.mark.parametrize("release", [20, 21, 22])
+@pytest.mark.parametrize(("bounds", "fits"), [("0, 1", False), ("1, 0", True)])
+def test_an_immediate_must_lie_in_its_range_from_21(bounds, fits, release):
+    text = function("()", f"call i32 @llvm.ctlz.i32(i32 1, i1 range(i1 {bounds}) true)")
+    assert_agrees(text, release, "" if fits or release < 21 else "immarg")
 
 
 def test_the_reader_supplies_the_element_type_of_a_typed_pointer():

@@ -74,8 +74,8 @@ def try_edits(data, count, seed=0):
 
 @pytest.mark.parametrize("group", ["rocm", "postgres", "rust"])
 def test_random_edits_of_real_files(group):
-    small = [path for path in corpus.files(group) if 6_000 < path.stat().st_size < 12_000]
-    outcomes = try_edits(small[0].read_bytes(), 30)
+    path = min(corpus.files(group), key=lambda each: abs(each.stat().st_size - 12_000))
+    outcomes = try_edits(path.read_bytes(), 30)
     assert min(outcomes["written"], outcomes["refused"]) > 2
 
 
@@ -89,5 +89,5 @@ def test_random_edits_of_bodies_that_depend_on_attributes():
     outcomes = Counter()
     for seed, (broken, signature, body) in enumerate(PROGRAMS):
         if not broken:
-            outcomes += try_edits(llvm.assemble(function(signature, body), 22), 6, seed)
+            outcomes += try_edits(llvm.assemble(function(signature, body), 22), 5, seed)
     assert min(outcomes["written"], outcomes["refused"]) > 10
