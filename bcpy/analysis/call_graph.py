@@ -14,20 +14,25 @@ if TYPE_CHECKING:
 class CallGraph:
     """The calls as they were when it was made, those through casts and aliases included.
 
-    Making it scans every body. An opaque body has no known calls.
+    It covers the whole module, or with `roots` only those and what they reach, and scans each body
+    that it covers. An opaque body has no known calls.
     """
 
-    def __init__(self, module: Module) -> None:
-        self.functions = module.function_list
+    def __init__(self, module: Module, roots: list[Function] | None = None) -> None:
+        self.functions = list(module.function_list if roots is None else roots)
         self.calls_to: dict[Function, list[CallSite]] = {each: [] for each in self.functions}
-        self._calls_from = {function: function.calls for function in self.functions}
-        for calls in self._calls_from.values():
-            for call in calls:
-                if call.target is not None:
+        self._calls_from: dict[Function, list[CallSite]] = {}
+        for function in self.functions:  # grows as it goes
+            self._calls_from[function] = function.calls
+            for call in self._calls_from[function]:
+                if call.target in self.calls_to:
                     self.calls_to[call.target].append(call)
+                elif call.target is not None:
+                    self.calls_to[call.target] = [call]
+                    self.functions.append(call.target)
 
     def callers(self, function: Function) -> list[Function]:
-        """Each once, in file order."""
+        """Each once, in the order of `functions`."""
         return list(dict.fromkeys([call.caller for call in self.calls_to[function]]))
 
     def callees(self, function: Function) -> list[Function]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bcpy.analysis.effects import CallEffects
+from bcpy.ir.symbols import CallSite, Function
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
-    from bcpy.ir.symbols import CallSite, Function
 
 # LLVM makes it convergent only so that it is not duplicated. No other thread has a part in it.
 _NOT_AN_OPERATION = "llvm.is.constant"
@@ -47,24 +47,24 @@ class UnmarkedFunctions:
         call = self.hops.get(function)
         while call is not None:
             yield call
-            if call.target is None or self._is_operation(call):
+            if call.target is None or _is_operation(call, self._marked, self._effects):
                 return
             call = self.hops[call.target]
 
-    def _is_operation(self, call: CallSite) -> bool:
-        """A call to an alias of a convergent function is one too, though LLVM does not see it."""
-        return call.target in self._marked or self._effects.is_marked(call)
-
     def _look_into(self, function: Function) -> None:
+        call: CallSite
+        effects: CallEffects = self._effects
+        marked: set[Function] = self._marked
+        calls_to: dict[Function, list[CallSite]] = self._calls_to
         survey = function.survey
         if survey.opaque_reason:
             self.opaque.append(function)
         for call in survey.calls:
-            if self._is_operation(call):
+            if _is_operation(call, marked, effects):
                 self.hops[function] = call
                 return
-            if call.target in self._calls_to:
-                self._calls_to[call.target].append(call)
+            if call.target in calls_to:
+                calls_to[call.target].append(call)
 
     def _spread(self) -> None:
         reached = list(self.hops)
@@ -73,3 +73,8 @@ class UnmarkedFunctions:
                 if call.caller not in self.hops:
                     self.hops[call.caller] = call
                     reached.append(call.caller)
+
+
+def _is_operation(call: CallSite, marked: set[Function], effects: CallEffects) -> bool:
+    """A call to an alias of a convergent function is one too, though LLVM does not see it."""
+    return call.target in marked or effects.is_marked(call)

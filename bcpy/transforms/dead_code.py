@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bcpy.ir.values import NO_TYPE, Instruction
 
 if TYPE_CHECKING:
     from bcpy.ir.body import Body
+
+_NO_TYPE = NO_TYPE
 
 
 def remove_unused(body: Body, can_go: Callable[[Instruction], bool]) -> list[Instruction]:
@@ -19,23 +21,31 @@ def remove_unused(body: Body, can_go: Callable[[Instruction], bool]) -> list[Ins
     """
     instruction: Instruction
     instructions: list[Instruction] = body.instructions()
-    use_counts: dict[object, int] = {}
     for instruction in instructions:
-        for value in instruction.uses():
-            if isinstance(value, Instruction):
-                use_counts[value] = use_counts.get(value, 0) + 1
-    dead = [
-        instruction
-        for instruction in instructions
-        if instruction not in use_counts
-        and (instruction.type != NO_TYPE or instruction.site is not None)
-        and can_go(instruction)
-    ]
+        instruction.mark = 0
+    for instruction in instructions:
+        _count_uses(instruction, 1)
+    dead = [instruction for instruction in instructions if _dies(instruction, can_go)]
     for instruction in dead:  # grows as it goes
-        for value in instruction.uses():
-            if isinstance(value, Instruction):
-                use_counts[value] -= 1
-                if use_counts[value] == 0 and can_go(value):
-                    dead.append(value)
+        _count_uses(instruction, -1)
+        for value in dict.fromkeys(instruction.uses()):
+            if isinstance(value, Instruction) and _dies(value, can_go):
+                dead.append(value)
     body.remove(dead)
     return dead
+
+
+def _count_uses(user: Instruction, step: Any) -> None:
+    """An instruction's count is kept in its `mark`, which is several times faster than a dict."""
+    source: Instruction
+    for operand in user.operands if user.bundles is None else user.uses():
+        if isinstance(operand, Instruction):
+            source = operand
+            count: Any = source.mark
+            source.mark = count + step
+
+
+def _dies(instruction: Instruction, can_go: Any) -> bool:
+    if instruction.mark or (instruction.type == _NO_TYPE and instruction.site is None):
+        return False
+    return bool(can_go(instruction))

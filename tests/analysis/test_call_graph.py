@@ -23,6 +23,11 @@ def test_callers_and_callees_are_listed_once_and_seen_through_aliases():
     assert len(graph.calls_to[even]) == 3
 
 
+def test_roots_limit_it_to_what_they_reach():
+    module = bcpy.load(llvm.assemble(SOURCE, 22)).modules[0]
+    assert names(CallGraph(module, [module.functions["odd"]]).functions) == ["odd", "even", "leaf"]
+
+
 def test_components_come_bottom_up():
     graph = CallGraph(bcpy.load(llvm.assemble(SOURCE, 22)).modules[0])
     components = [sorted(names(component)) for component in graph.components()]

@@ -33,10 +33,12 @@ def run(module: Module, log: Log) -> None:
     marked = [function for function in defined if effects.of_function(function).is_convergent]
     if not marked:
         return
-    needs = _Needs(module, effects, defined)
-    free = {function for function in defined if function not in needs.causes}
+    if token_declarations(module):
+        _find_opaque_bodies(defined)
+    needs = _Needs(module, effects, marked)
+    free = {function for function in needs.defined if function not in needs.causes}
     dropped = [function for function in marked if function in free]
-    for function in defined:
+    for function in defined if dropped or needs.exposed else needs.defined:
         warn_if_opaque(function, log, "it is taken to be convergent")
     if log.is_verbose:
         for function in marked:
@@ -49,9 +51,7 @@ def run(module: Module, log: Log) -> None:
     for function in dropped:
         function.attributes.discard("convergent")
     log.count("functions no longer convergent", len(dropped))
-    released = {
-        call for each in free.difference(needs.sealed) for call in needs.graph.calls_to[each]
-    }
+    released = free.difference(needs.sealed)
     for function in defined:
         _release_calls(function, released, function in free, effects, log)
 
@@ -59,19 +59,19 @@ def run(module: Module, log: Log) -> None:
 class _Needs:
     """`causes` holds each function that may run a convergent operation: why, or by which call.
 
-    `sealed` are the definitions whose bodies do not count as proof, each with the reason.
+    Only `defined` are looked into: the marked definitions and those that they reach. `sealed` are
+    the definitions whose bodies do not count as proof, each with the reason.
     """
 
-    def __init__(self, module: Module, effects: CallEffects, defined: list[Function]) -> None:
+    def __init__(self, module: Module, effects: CallEffects, marked: list[Function]) -> None:
         self.module = module
         self.effects = effects
-        self.graph = CallGraph(module)
-        self.sealed = _sealed(module, defined)
-        if token_declarations(module):
-            _find_opaque_bodies(defined)
+        self.graph = CallGraph(module, marked)
+        self.defined = [function for function in self.graph.functions if function.is_defined]
+        self.sealed = _sealed(module, self.defined)
         self.exposed = self._exposed_to_tokens()
         self.causes: dict[Function, CallSite | str] = {}
-        for function in defined:
+        for function in self.defined:
             if cause := self._own_cause(function):
                 self.causes[function] = cause
         reached = list(self.causes)
@@ -124,12 +124,13 @@ class _Needs:
         A token is no operation: it matters only through the calls that take it.
         """
         target = call.target
-        is_marked = self.effects.is_marked(call)
         if target is None or target in self.sealed:
-            return is_marked or call.has_token
+            return self.effects.is_marked(call) or call.has_token
         if target.is_defined:
-            return is_marked and call.callee is None
-        is_convergent = is_marked or self.effects.of_function(target).is_convergent
+            return call.callee is None and self.effects.is_marked(call)
+        is_convergent = (
+            self.effects.is_marked(call) or self.effects.of_function(target).is_convergent
+        )
         return (is_convergent or call.has_token) and not token_kind(call)
 
 
@@ -148,12 +149,12 @@ def _find_opaque_bodies(defined: list[Function]) -> None:
 
 
 def _release_calls(
-    function: Function, released: set[CallSite], is_free: bool, effects: CallEffects, log: Log
+    function: Function, released: set[Function], is_free: bool, effects: CallEffects, log: Log
 ) -> None:
     """Takes `convergent` and tokens from a function's calls to those that have no use for them."""
     controlled = set()
     for call in function.calls:
-        if call not in released:
+        if call.target not in released:
             continue
         if effects.is_marked(call):
             if call.callee is None:

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 def run(module: Module, log: Log) -> None:
     declarations = token_declarations(module)
     for function in module.function_list:
-        if function_uses_tokens(function) and (body := function.body):
+        # Without the intrinsics only a broken bundle can be there, such as one of `poison`.
+        has_tokens = function_uses_tokens(function) if declarations else function.survey.has_tokens
+        if has_tokens and (body := function.body):
             bundles, tokens = strip_function(body)
             function.close_body()
             log.count("token bundles removed", bundles)
@@ -24,7 +26,7 @@ def run(module: Module, log: Log) -> None:
             log.did(function, f"removed its tokens ({tokens}) and token bundles ({bundles})")
         if declarations:
             warn_if_opaque(function, log, "any tokens in it stay")
-    if any(function.survey.opaque_reason for function in module.function_list):
+    if not declarations or any(function.survey.opaque_reason for function in module.function_list):
         return
     # This tells drop-convergent that the module has given tokens up. LLVM undoes it on load.
     for declaration in declarations:
