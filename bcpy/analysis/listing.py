@@ -96,8 +96,9 @@ def count_attributes(listing: Listing) -> Counter[tuple[str, str]]:
     """How often each attribute stands, by its text and "functions", "calls" or "variables"."""
     counts = Counter((text, "variables") for _, texts in listing.variables for text in texts)
     for site, owners in (("functions", listing.functions), ("calls", listing.calls)):
-        for slots, users in Counter(owner.slots for owner in owners).items():
-            for _, texts in slots.filled():
+        shared = {id(owner.slots): owner.slots for owner in owners}  # hashing them is slow
+        for key, users in Counter([id(owner.slots) for owner in owners]).items():
+            for _, texts in shared[key].filled():
                 for text in texts:
                     counts[text, site] += users
     return counts

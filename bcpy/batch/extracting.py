@@ -73,8 +73,10 @@ def _write(job: Job) -> FileResult[list[Extracted]] | None:
         return None
     if len(container.streams) != len(job.detail):
         raise RefusedError("it has changed since the run began")
+    if any(map(job.source.is_at, job.detail)):  # a wrapper or an object file may be named .bc
+        raise RefusedError("its output would overwrite it; give -o another folder")
     written = []
     for stream, output in zip(container.streams, job.detail, strict=True):
-        write_output(output, stream.data, durable=os.path.exists(output), mirrored=True)
+        write_output(output, stream.data, mirrored=True)
         written.append(Extracted(stream.name, output, len(stream.data)))
     return FileResult(job.source.found.path, written, unread_part(container))

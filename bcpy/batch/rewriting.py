@@ -247,17 +247,12 @@ def _rewrite_loaded(request: _Request, job: Job, file: File) -> Rewritten:
 
 def _write(source: Source, target: _Target, data: Data, is_changed: bool) -> bool:
     """Only what replaces an input is worth the wait for the disk: the rest can be made again."""
-    if target.links is None and not _is_same_file(source, target.location):
+    if target.links is None and not source.is_at(target.location):
         write_output(target.location, data, mirrored=target.is_mirrored)
         return True
     if is_changed:
         write_atomically(target.location, data, durable=True, links=target.links or ())
     return is_changed
-
-
-def _is_same_file(source: Source, path: str) -> bool:
-    is_file = source.data is None and path != STANDARD_STREAM and os.path.exists(path)
-    return is_file and os.path.samefile(source.location, path)
 
 
 def _cause(error: Error | OSError) -> str:

@@ -51,8 +51,6 @@ class Source(NamedTuple):
     def load(self, llvm: float | None = None) -> File | None:
         """None for a file that a search took for its first bytes, and that holds no bitcode."""
         self._check()
-        # A file's objects refer to each other, so only this frees the previous file's bytes.
-        gc.collect(1)
         file = load(self.location if self.data is None else self.data, llvm=llvm)
         return file if holds_bitcode(file.container, self.found.is_required) else None
 
@@ -65,6 +63,11 @@ class Source(NamedTuple):
         else:
             container = locate(self.data)
         return container if holds_bitcode(container, self.found.is_required) else None
+
+    def is_at(self, path: str) -> bool:
+        """Whether an output path leads to this very file."""
+        is_file = self.data is None and path != STANDARD_STREAM and os.path.exists(path)
+        return is_file and os.path.samefile(self.location, path)
 
     def _check(self) -> None:
         if self.found.error:
@@ -153,6 +156,8 @@ def run_jobs(
 def attempt_job(
     work: Callable[[Job], FileResult[Value] | None], job: Job
 ) -> FileResult[Value] | None:
+    # A file's objects refer to each other, so only this frees the previous file's bytes.
+    gc.collect(1)
     try:
         return work(job)
     except UsageError:  # it would be the same for every file

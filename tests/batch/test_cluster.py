@@ -15,7 +15,8 @@ from bcpy.batch.discovery import file_stamp
 from bcpy.batch.workers import Lost, run_in_order
 from bcpy.errors import RefusedError, UsageError
 from tests.batch import tasks
-from tests.support import llvm
+from tests.cli.inputs import snapshot, write
+from tests.support import cli, llvm
 from tools.llvm import CHECKOUT
 
 
@@ -67,6 +68,18 @@ def test_a_cluster_edits_each_file_once_a_run(address, tmp_path):
         for _ in range(2):
             assert list(run_in_order(tasks.append_mark, paths, executor=executor)) == paths
     assert {Path(path).read_bytes() for path in paths} == {b"xx"}
+
+
+def test_the_command_writes_the_same_bytes_on_a_cluster(address, tmp_path):
+    for number in range(12):
+        write(tmp_path / "tree" / str(number % 3) / f"{number}.bc")
+    before = snapshot(tmp_path / "tree")
+    edit = ("rewrite", "tree", "--function", "main", "--add", "cold", "--passes", "dce")
+    cli.run(*edit, "-o", "local", cwd=tmp_path)
+    cli.run(*edit, "-o", "remote", "--scheduler", address, cwd=tmp_path)
+    cli.run(*edit, "--in-place", "--scheduler", address, cwd=tmp_path)
+    local, remote, in_place = (snapshot(tmp_path / name) for name in ("local", "remote", "tree"))
+    assert local == remote == in_place != before
 
 
 def test_dask_retrying_after_a_death_edits_nothing_twice(address, tmp_path):
