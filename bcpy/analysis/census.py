@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from bcpy.ir.symbols import Attributed, CallSite, Function, Survey
-from bcpy_schemas.intrinsics import PREFIX
 
 ListPair = tuple[int, int]
 """The id of an owner's attribute list in the file, and its id now."""
@@ -53,18 +52,16 @@ def list_ids(owners: list[Any]) -> list[int]:
 
 def intrinsics_among(functions: list[Function]) -> list[Function]:
     function: Function
-    prefix: str = PREFIX
-    return [function for function in functions if function.name.startswith(prefix)]
+    return [function for function in functions if function.is_intrinsic]
 
 
 def alike_functions(functions: list[Function]) -> list[list[Function]]:
     """Grouped by attributes and signature. Each intrinsic stands alone."""
     function: Function
-    prefix: str = PREFIX
     groups: dict[object, list[Function]] = {}
     for function in functions:
         key: object = function
-        if not function.name.startswith(prefix):
+        if not function.is_intrinsic:
             key = (function.list_id, function.value_type, function.calling_convention)
         groups.setdefault(key, []).append(function)
     return list(groups.values())
@@ -74,25 +71,39 @@ def alike_calls(calls: list[CallSite]) -> list[list[CallSite]]:
     """Grouped by all that the rules on attributes ask of a call and of its callee."""
     call: CallSite
     target: Function
-    prefix: str = PREFIX
+    callees: dict[Function, object] = {}
     groups: dict[object, list[CallSite]] = {}
     for call in calls:
         callee: object = None
+        immediates = 0
         if call.target is not None:
             target = call.target
-            if target.name.startswith(prefix):
-                callee = (target, call.callee is None, call.immediates)
-            else:
-                callee = (target.list_id, target.value_type, call.callee is None)
+            callee = callees.get(target)
+            if callee is None:
+                callee = callees[target] = _callee_key(target)
+            if callee is target:
+                immediates = call.immediates
         elif call.asm is not None:
             callee = call.asm.constraints
-        key = (call.list_id, call.function_type, call.extra_types, callee)
+        key = (
+            call.list_id,
+            call.function_type,
+            call.extra_types,
+            callee,
+            immediates,
+            call.callee is None,
+        )
         group = groups.get(key)
         if group is None:
             groups[key] = [call]
         else:
             group.append(call)
     return list(groups.values())
+
+
+def _callee_key(function: Function) -> object:
+    """An intrinsic has rules of its own. Any other function is just its attributes and type."""
+    return function if function.is_intrinsic else (function.list_id, function.value_type)
 
 
 def with_lists(owners: list[Any], ids: set[int]) -> list[Any]:

@@ -60,8 +60,8 @@ def _loaded_identities(module: Module, problems: list[Problem]) -> set[object]:
     """The file is read afresh, since a pass may have changed the bodies that had its faults."""
     from bcpy.analysis.check import broken_rules
 
-    modules = BitcodeStream(module.reader.data).modules
-    loaded = next(each for each in modules if each.block == module.block)
+    modules = BitcodeStream(module.loaded_reader.data).modules
+    loaded = next(each for each in modules if each.block == module.loaded_block)
     inlined = {callee.name for each in module.function_list for callee in each.absorbed or ()}
     names = inlined | {_home(each).name for each in problems}
     functions = [each for each in loaded.function_list if each.name in names]

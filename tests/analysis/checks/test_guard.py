@@ -195,8 +195,12 @@ FAULTY = (
     + """
     declare void @sink(i8 signext) optnone convergent
     declare void @other(i8)
-    define void @inner() alwaysinline convergent {; call void @sink(i8 1); ret void; }
-    define void @outer() convergent {; call void @inner(); call void @other(i8 1); ret void; }
+    define void @inner(i8 %n) alwaysinline convergent {
+      %dynamic = alloca i8, i8 %n; call void @sink(i8 1); ret void
+    }
+    define void @outer(i8 %n) convergent {
+      call void @inner(i8 %n); call void @other(i8 1); ret void
+    }
     define void @mixed() convergent {
       %unused = add i8 1, 2
       %t = ENTRY; call void @sink(i8 1); call void @sink(i8 signext 1) [%t]; ret void
