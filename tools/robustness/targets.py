@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from random import Random
 from typing import Any
 
 import bcpy
@@ -20,20 +21,13 @@ from bcpy.transforms.passes import NAMES
 from bcpy.transforms.rules_file import parse_rules
 
 _OLD_READER = 14
-_RULES: list[dict[str, Any]] = [
+EDITS: list[dict[str, Any]] = [
     {"add": "cold", "remove": "nounwind"},
     {"sites": "calls", "add": "nomerge"},
     {"keep_only": "convergent"},
-    {"passes": ",".join(NAMES)},
-    {
-        "definitions": True,
-        "remove": ["optnone", "noinline"],
-        "add": "alwaysinline",
-        "passes": "inline",
-    },
+    {"definitions": True, "remove": ["optnone", "noinline"], "add": "alwaysinline"},
 ]
-_QUESTIONS: list[Callable[[Any], object]] = [
-    bcpy.check,
+QUESTIONS: list[Callable[[Any], object]] = [
     partial(bcpy.check, llvm=_OLD_READER),
     bcpy.list_attributes,
     bcpy.info,
@@ -42,16 +36,16 @@ _QUESTIONS: list[Callable[[Any], object]] = [
 
 
 def module(data: bytes) -> None:
-    """Loading, checking, every pass and writing."""
+    """Loading, checking, every pass and writing, with one of the edits and one other question."""
+    choice = Random(data)
     file = bcpy.load(data)
-    for question in _QUESTIONS:
+    for question in (bcpy.check, choice.choice(QUESTIONS)):
         with suppress(bcpy.Error):
             deque(map(question, file.modules), 0)
-    for rule in _RULES:
-        with suppress(bcpy.Error):
-            file = bcpy.load(data)
-            bcpy.rewrite(file, require_match=False, **rule)
-            file.to_bytes()
+    with suppress(bcpy.RefusedError):
+        bcpy.rewrite(file, require_match=False, **choice.choice(EDITS))
+    bcpy.rewrite(file, passes=NAMES)
+    file.to_bytes()
 
 
 def schemas(data: bytes) -> None:
