@@ -175,7 +175,7 @@ class Editor:
             if result is first.attribute_list:
                 continue
             if isinstance(first, CallSite):
-                self._undo.note_calls(group)
+                self._undo.note_calls()
             bulk.assign(group, self._module.attribute_table.id_of(result))
 
     def _warn_of_intrinsics(self, change: Callable[[Function], AttributeList], verb: str) -> None:

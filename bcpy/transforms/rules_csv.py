@@ -28,6 +28,8 @@ def listed_rows(text: str) -> list[tuple[str, str]]:
         try:
             separator = separator or _separator(line)
             name, cell = _cells(line, separator)
+            if not rows and name.lower() in ("attr", "attribute") and cell.lower() == "function":
+                raise UsageError(f"the columns are swapped; {_FORM}")
             # opt passes over a row with no attribute.
             if cell and (rows or not re.fullmatch(_HEADER, cell)):
                 rows.append((name, _attribute(cell)))

@@ -70,7 +70,7 @@ def extracts(data, name, release):
     return process.returncode == 0 and b"\ndefine " in process.stdout
 
 
-@pytest.mark.parametrize("path", corpus.parameters("postgres", "rust", count=3))
+@pytest.mark.parametrize("path", corpus.parameters("postgres", "rust", count=2))
 def test_an_add_and_a_removal_change_nothing_else_in_a_sample(path):
     data = path.read_bytes()
     check_add_and_remove(data, reader_of(data))

@@ -121,6 +121,7 @@ def test_passes_at_the_top_level_run_last():
         ("f cold", "line 1: there is no ','"),
         ("f,cold\ng;cold", "line 2: there is no ','"),
         ("f,cold,noinline", "more than two columns"),
+        ("attribute,function\ncold,f", "columns are swapped"),
         (",f,cold", "first column is empty"),
     ],
 )
