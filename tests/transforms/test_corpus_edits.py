@@ -44,6 +44,9 @@ def reader_of(data):
 
 
 def check_add_and_remove(data, release):
+    if bcpy.load(data).modules[0].is_index:
+        assert rewritten(data, add=ADDED) == rewritten(data, remove=REMOVED) == data
+        return
     before = shown(data, release)
     added = checked(data, release, add=ADDED)
     assert without(ADDED, added) == without(ADDED, before)
@@ -70,7 +73,7 @@ def extracts(data, name, release):
     return process.returncode == 0 and b"\ndefine " in process.stdout
 
 
-@pytest.mark.parametrize("path", corpus.parameters("postgres", "rust", count=2))
+@pytest.mark.parametrize("path", corpus.parameters("postgres", "rust", count=3))
 def test_an_add_and_a_removal_change_nothing_else_in_a_sample(path):
     data = path.read_bytes()
     check_add_and_remove(data, reader_of(data))
