@@ -18,10 +18,6 @@ class Choices(ABC):
     def below(self, limit: int) -> int:
         """A number from 0 to `limit - 1`."""
 
-    def part(self, make: Callable[[], T]) -> T:
-        """Groups the decisions of one thing, so that they can shrink together."""
-        return make()
-
     def chance(self, percent: int) -> bool:
         return self.below(100) >= 100 - percent
 
@@ -29,12 +25,8 @@ class Choices(ABC):
         return options[self.below(len(options))]
 
     def some(self, most: int, make: Callable[[], T], percent: int = 50) -> list[T]:
-        """Each of the `most` places is filled or not by itself, so any one can shrink away."""
-
-        def place() -> list[T]:
-            return [make()] if self.chance(percent) else []
-
-        return [made for _ in range(most) for made in self.part(place)]
+        """Up to `most` things, and about `percent` of that many."""
+        return [make() for _ in range(most) if self.chance(percent)]
 
     def bits(self, width: int) -> int:
         """A number of up to `width` bits, where every length is as likely as another."""

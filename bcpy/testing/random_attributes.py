@@ -49,6 +49,7 @@ _STRINGS = (
     ("amdgpu-flat-work-group-size", "1,256"),
 )
 _KEY_PREFIX = "x-"  # keeps a made-up key clear of those that LLVM reads
+_KEY_LETTERS = "ab0._ \u00e9"  # LLVM prints a key without escapes
 _STRING_PERCENT = 15
 _CATEGORIES = {
     Types.INTEGER: "integer",
@@ -136,11 +137,10 @@ def _of_kind(choices: Choices, kind: Kind, release: int) -> Attribute:
 
 
 def _string(choices: Choices) -> Attribute:
-    def text() -> str:
-        return decode(bytes(choices.some(6, lambda: 1 + choices.below(0xFF))))
-
     if choices.chance(30):
-        return Attribute.string(_KEY_PREFIX + text(), text())
+        key = _KEY_PREFIX + "".join(choices.some(4, lambda: choices.pick(_KEY_LETTERS)))
+        value = bytes(choices.some(6, lambda: 1 + choices.below(0xFF)))
+        return Attribute.string(key, decode(value))
     return Attribute.string(*choices.pick(_STRINGS))
 
 

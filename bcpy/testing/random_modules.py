@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import NamedTuple
 
 from bcpy.attributes.validity import BODY_DEPENDENT
@@ -103,33 +102,27 @@ class _RandomModule:
         self.may_have_tokens = llvm >= TOKENS_SINCE and choices.chance(50)
         self.avoided = _NOT_WHERE_USED | (set() if choices.chance(25) else _AGAINST_INLINING)
         self.callees: list[FunctionBuilder] = []
-        self.definitions: list[FunctionBuilder] = []
 
     def build(self) -> ModuleBuilder:
         choices = self.choices
         if self.always_tokens or self.may_have_tokens:
             self.callees.append(self.module.function("converge", attributes=_CONVERGENT))
-        if self.always_tokens:
-            self.definitions.append(self.module.function("main", attributes=_CONVERGENT))
-        for intrinsic in (*self.target.intrinsics, _SQUARE_ROOT):
-            if choices.chance(60):
-                self.callees.append(self._declare(intrinsic))
+        intrinsics = (*self.target.intrinsics, _SQUARE_ROOT)
+        self.callees += [self._declare(each) for each in intrinsics if choices.chance(60)]
         if choices.chance(20):
             self._declare(_IMMEDIATE)
         choices.some(2, self._unused_declaration)
         choices.some(2, self._external)
-        choices.some(5, self._definition, 60)
+        choices.some(2, self._variable)
+        choices.some(4, self._definitions, 60)
+        choices.some(1, self._variable, 30)  # this one may hold a definition's address
         choices.some(1, self._kernel, 70)
-        choices.some(3, self._variable, 40)
-        for function in self.definitions:
-            choices.part(partial(self._write_body, function))
+        if self.always_tokens:
+            self._write_body(self.module.function("main", attributes=_CONVERGENT), self.callees)
         return self.module
 
-    def _write_body(self, function: FunctionBuilder) -> None:
-        """Most call only the functions before them, since recursion stops inlining."""
-        choices, callees = self.choices, self.callees
-        if function in callees and not choices.chance(30):
-            callees = callees[: callees.index(function)]
+    def _write_body(self, function: FunctionBuilder, callees: list[FunctionBuilder]) -> None:
+        choices = self.choices
         has_tokens = self.always_tokens or (self.may_have_tokens and not choices.chance(10))
         RandomBody(choices, function, callees, has_tokens).write()
 
@@ -162,9 +155,17 @@ class _RandomModule:
         pure = ["memory(none)", "nounwind", "willreturn"]
         self._callable("external", "external", pure if self.choices.chance(40) else [])
 
-    def _definition(self) -> None:
-        hints = ["alwaysinline"] * self.choices.chance(35)
-        self.definitions.append(self._callable("f", self.choices.pick(_LINKAGES), hints))
+    def _definitions(self) -> None:
+        """One that calls only earlier functions, or one or two that may also call each other."""
+        earlier, is_recursive = list(self.callees), self.choices.chance(35)
+        group = [self._definition() for _ in range(1 + (is_recursive and self.choices.chance(50)))]
+        for function in group:
+            # Listed twice, they are the likelier to be called.
+            self._write_body(function, group * 2 + earlier if is_recursive else earlier)
+
+    def _definition(self) -> FunctionBuilder:
+        hints = ["alwaysinline"] * self.choices.chance(40)
+        return self._callable("f", self.choices.pick(_LINKAGES), hints)
 
     def _kernel(self) -> None:
         """Nothing may call one."""
@@ -175,7 +176,7 @@ class _RandomModule:
             calling_convention=self.target.kernel_convention,
         )
         add_random_attributes(self.choices, self.module.draft, function, self.avoided)
-        self.definitions.append(function)
+        self._write_body(function, self.callees)
 
     def _variable(self) -> None:
         choices, name = self.choices, self._name("g")

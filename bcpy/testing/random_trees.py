@@ -14,7 +14,8 @@ _MAGICS = (bitstream.IR_MAGIC, b"DIAG", b"TEST")
 _BLOCK_IDS = (100, 101, 102, 70_000)
 _NARROWEST = {Encoding.FIXED: 1, Encoding.VBR: 2}
 _CODE_BITS = 30
-_MAX_DEPTH = 3
+_MOST_ENTRIES = (8, 5, 3, 2)  # by depth
+_MAX_DEPTH = len(_MOST_ENTRIES) - 1
 
 _Field = tuple[int, int]
 
@@ -31,7 +32,7 @@ class _RandomTree:
     def build(self) -> Tree:
         choices = self.choices
         magic = choices.pick(_MAGICS)
-        blocks = choices.some(4, lambda: self._block(0), 70)
+        blocks = choices.some(3, lambda: self._block(0), 70)
         # A trailer starts with a zero byte, since another might start a block.
         trailer = b"\0" + self._bytes() if choices.chance(30) else b""
         return Tree(magic, blocks, trailer)
@@ -59,7 +60,7 @@ class _RandomTree:
                 return self._abbreviated(usable[index], FIRST_ABBREVIATION + index)
             return Record(choices.bits(_CODE_BITS), choices.some(5, self._word))
 
-        block.entries = choices.some(8, entry, 60)
+        block.entries = choices.some(_MOST_ENTRIES[depth], entry, 60)
         return block
 
     def _block_info(self, width: int) -> Block:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from bcpy.attributes.value import Attribute, AttributeSet
 from bcpy.bitstream.tree import Tree
@@ -106,15 +106,25 @@ def _for_release(
 
 
 class _DrawnChoices(Choices):
+    """Repetition goes through `lists`, whose elements Hypothesis knows how to delete."""
+
     def __init__(self, draw: st.DrawFn) -> None:
         self._draw = draw
+        # Making a strategy costs far more than drawing from it, so all lists share an element.
+        self._makers: list[Callable[[], Any]] = []
+        self._element = st.builds(lambda: self._makers[-1]())
+        self._lists: dict[int, st.SearchStrategy[list[Any]]] = {}
 
     def below(self, limit: int) -> int:
         return self._draw(_numbers_below(limit))
 
-    def part(self, make: Callable[[], T]) -> T:
-        """Hypothesis takes all that is drawn while one strategy runs for one thing."""
-        return self._draw(_generated(lambda choices: make()))
+    def some(self, most: int, make: Callable[[], T], percent: int = 50) -> list[T]:
+        if most not in self._lists:
+            self._lists[most] = st.lists(self._element, max_size=most)
+        self._makers.append(make)
+        made = self._draw(self._lists[most])
+        self._makers.pop()
+        return made
 
 
 @cache
