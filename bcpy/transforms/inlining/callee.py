@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from cython import Py_ssize_t
+
 from bcpy.analysis import tokens
 from bcpy.ir.metadata import BodyMetadata
 from bcpy.ir.symbols import CallSite
@@ -14,6 +16,7 @@ from bcpy_schemas import instructions as schema
 DEBUG_INFO = "it has debug info"
 
 _CONVENTION = schema.CALL.position("convention")
+_OPERANDS_PER_INSTRUCTION = 32
 _OBSTACLES = {
     **dict.fromkeys([schema.INDIRECTBR, schema.CALLBR], "it uses blockaddress or callbr"),
     **dict.fromkeys(
@@ -27,6 +30,7 @@ class Callee:
     """`code` has each block's instructions, less the static allocas and the entry token.
 
     With an `obstacle`, it cannot be inlined anywhere. `open_calls` may be inlined in their turn.
+    `bulk` is what its long records and cloned metadata weigh, in instructions.
     `adoption` and `needs` are filled in from the convergence and runtime modules.
     """
 
@@ -39,6 +43,7 @@ class Callee:
         self.adoption: Any = None
         self.needs: dict[str, Any] = {}
         self.has_dynamic_allocas = self.may_resume = False
+        self.bulk = 0
         self.calls: list[Any] = []
         self.tail_calls: list[Any] = []
         self.open_calls: list[Any] = []
@@ -46,6 +51,8 @@ class Callee:
         self.code += [each.instructions for each in body.blocks[1:]]
         metadata = BodyMetadata(body)
         self.nodes = NodePlan(metadata, self._inspect(), self.calls)
+        for node in self.nodes.fresh.values():
+            self.bulk += 1 + len(node.operands) // _OPERANDS_PER_INSTRUCTION
         if self.nodes.has_debug_info or metadata.function_attachment("dbg") is not None:
             self.obstacle = DEBUG_INFO
         elif metadata.has_unknown_records:
@@ -92,12 +99,15 @@ class Callee:
         obstacles: dict[Any, str] = _OBSTACLES
         annotated = []
         allocas = 0
+        long: Py_ssize_t = _OPERANDS_PER_INSTRUCTION
         for block in self.body.blocks:
             for instruction in block.instructions:
                 if instruction.location is not None or instruction.debug_records is not None:
                     self.obstacle = DEBUG_INFO
                 if instruction is self.entry_token:
                     continue
+                if len(instruction.operands) >= long:
+                    self.bulk += len(instruction.operands) // long
                 if instruction.attachments is not None:
                     annotated.append(instruction)
                 if instruction.layout in obstacles:

@@ -29,6 +29,7 @@ _PROBE_SIZE = "stack-probe-size"
 _VECTOR_WIDTH = "min-legal-vector-width"
 
 
+@lru_cache(256)
 def conflict(caller: AttributeSet, callee: AttributeSet) -> str | None:
     """What keeps the callee's code from meaning the same in the caller."""
     if find(caller, "naked") or find(callee, "naked"):
@@ -48,12 +49,14 @@ def conflict(caller: AttributeSet, callee: AttributeSet) -> str | None:
     return None
 
 
+@lru_cache(256)
 def has_same_target(caller: AttributeSet, callee: AttributeSet) -> bool:
     """A callee that names no target is compiled for its caller's."""
     keys = ("target-cpu", "target-features")
     return all(_text(callee, key) in ("", _text(caller, key)) for key in keys)
 
 
+@lru_cache(256)
 def merged(caller: AttributeSet, callee: AttributeSet) -> AttributeSet:
     """The caller's attributes once it holds the callee's code."""
     added = [

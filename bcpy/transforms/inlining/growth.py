@@ -11,6 +11,7 @@ from bcpy.text import printable
 
 if TYPE_CHECKING:
     from bcpy.ir.symbols import CallSite, Function
+    from bcpy.transforms.inlining.callee import Callee
     from bcpy.transforms.inlining.requests import Requests
 
 _CALL_AND_RETURN = 2
@@ -25,9 +26,9 @@ class Growth:
         self._total = 0
         self._added: dict[Function, int] = {}
 
-    def add(self, caller: Function, sites: list[CallSite]) -> None:
+    def add(self, caller: Function, chosen: dict[CallSite, Callee]) -> None:
         """Refuses if inlining these calls, to callees as they are now, would pass a limit."""
-        self._add(caller, sum(map(_cost, sites)))
+        self._add(caller, sum([_cost(site) + callee.bulk for site, callee in chosen.items()]))
 
     def foresee(self, requests: Requests, is_inlined: Callable[[CallSite], bool]) -> None:
         """Refuses if inlining all the requests would. Nothing is changed."""

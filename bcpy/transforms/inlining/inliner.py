@@ -141,7 +141,7 @@ class Inliner:
         return len(self._module.globals) > count
 
     def _inline(self, caller: Function, chosen: dict[CallSite, Callee]) -> None:
-        self._growth.add(caller, list(chosen))
+        self._growth.add(caller, chosen)
         self._callees.pop(caller, None)
         splicer = Splicer(caller.body, self._effects, self._intrinsics, self._copies)
         splicer.run(chosen)
