@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bcpy.attributes.payloads import ALLOC_KINDS, flag_names
+from bcpy.attributes.set_rules import known_kinds
 from bcpy.attributes.site import Fault, fault
-from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet, find, find_string
+from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet, find_string
 from bcpy.ir.symbols import CallSite, Function
 
 VARIANT = "alloc-variant-zeroed"
@@ -36,5 +37,5 @@ def variant_faults(owner: Function | CallSite, release: float) -> Iterator[Fault
 
 
 def _is_zeroing(attributes: AttributeSet) -> bool:
-    kind = find(attributes, "allockind")
-    return bool(kind and kind.value and "zeroed" in flag_names(kind.value, ALLOC_KINDS))
+    kind = known_kinds(attributes).get("allockind")
+    return bool(kind and "zeroed" in flag_names(kind.value, ALLOC_KINDS))
