@@ -1,0 +1,1 @@
+"""The parts of the attribute reducer. `bcpy.transforms.reduce` is the way in."""
