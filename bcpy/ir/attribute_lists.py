@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import cython  # noqa: F401
 
 from bcpy.attributes.codec import decode_group, decode_packed, encode_group
-from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet
+from bcpy.attributes.value import FUNCTION_SLOT, Attribute, AttributeSet
 from bcpy.bitstream.entries import Entries
 from bcpy.errors import BitcodeError
 from bcpy.ir.records import parse
@@ -87,6 +87,15 @@ class AttributeList:
         return result
 
 
+def _has_type(attributes: AttributeSet) -> bool:
+    return Form.TYPE in [each.form for each in attributes]
+
+
+@lru_cache(256)  # a batch makes the same groups in file after file
+def _encoded(slot: int, attributes: AttributeSet) -> list[int]:
+    return encode_group(0, slot, attributes, int)
+
+
 def _stored_order(group: Group) -> int:
     return -1 if group.slot == FUNCTION_SLOT else group.slot
 
@@ -100,6 +109,7 @@ class AttributeTable:
         self.list_entries = lists or Entries()
         self._lists: dict[tuple[Group, ...], AttributeList] = {}
         self._groups: dict[tuple[int, frozenset[object]], Group] = {}
+        self._decoded_slots: set[int] = set()
         self.stored_groups = self._read_groups()
         self.empty = self.intern(())
         self.list_rows = [-1]
@@ -119,23 +129,24 @@ class AttributeTable:
         return group.attributes
 
     def encode(self, group_id: int, slot: int, attributes: AttributeSet) -> list[int]:
-        return encode_group(group_id, slot, attributes, self._type_id)
+        if _has_type(attributes):
+            return encode_group(group_id, slot, attributes, self._type_id)
+        operands = list(_encoded(slot, attributes))
+        operands[_ID] = group_id
+        return operands
 
     def group(self, slot: int, attributes: AttributeSet) -> Group:
         """The one group that holds these attributes, a stored one where there is such."""
-        attributes = tuple(
-            [
-                each._replace(value=self._type_text(self._type_id(each.value)))
-                if each.form == Form.TYPE
-                else each
-                for each in attributes
-            ]
+        if _has_type(attributes):
+            attributes = tuple([self._with_plain_type(each) for each in attributes])
+        if slot not in self._decoded_slots:
+            self._decoded_slots.add(slot)
+            for stored in self.stored_groups.values():
+                if stored.slot == slot:
+                    self.decode(stored)
+        return self._groups.setdefault(
+            (slot, frozenset(attributes)), Group(slot, attributes, -1, -1)
         )
-        key = (slot, frozenset(attributes))
-        if key not in self._groups:
-            stored = self._by_operands.get(tuple(self.encode(0, slot, attributes)[_SLOT:]))
-            self._groups[key] = stored or Group(slot, attributes, -1, -1)
-        return self._groups[key]
 
     def intern(self, groups: tuple[Group, ...]) -> AttributeList:
         if groups not in self._lists:
@@ -153,21 +164,26 @@ class AttributeTable:
     def replace_everywhere(self, replacements: Mapping[AttributeList, AttributeList]) -> None:
         """Gives every function and call that has a key its value, without opening any body."""
         kept = [(variable, variable.attribute_list) for variable in self.module.variable_list]
-        for each in self.lists:
-            each.id = 0
-        self.lists[1:] = [replacements.get(each, each) for each in self.lists[1:]]
-        self._number()
+        self.restore([self.empty, *[replacements.get(each, each) for each in self.lists[1:]]])
         for variable, attribute_list in kept:
             variable.attribute_list = attribute_list
+
+    def restore(self, lists: Sequence[AttributeList]) -> None:
+        """Sets what each list id means, such as to an earlier copy of `lists`."""
+        for each in self.lists:
+            each.id = 0
+        self.lists[:] = lists
+        self._number()
 
     @property
     def has_replacements(self) -> bool:
         return self.lists[: len(self.stored)] != self.stored
 
-    @cached_property
-    def _by_operands(self) -> dict[tuple[int, ...], Group]:
-        operands_of = self.group_entries.operands_of
-        return {tuple(operands_of(g.entry)[_SLOT:]): g for g in self.stored_groups.values()}
+    def _with_plain_type(self, attribute: Attribute) -> Attribute:
+        """With its type spelt as LLVM prints it, so that equal attributes are equal."""
+        if attribute.form != Form.TYPE:
+            return attribute
+        return attribute._replace(value=self._type_text(self._type_id(attribute.value)))
 
     def _type_text(self, type_id: int) -> str:
         return self.module.type_syntax.text(type_id)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, MutableSet
+from functools import lru_cache
 from typing import Any
 
 import cython  # noqa: F401
@@ -101,10 +102,21 @@ def with_added(
     module: Any, attributes: AttributeSet, new: Attribute, slot: int, pointee: str | None = None
 ) -> AttributeSet:
     """A set with an attribute and its companions, spelt as the module's own LLVM would."""
+    result = _added(attributes, new, slot, module.release, module.reader_release, pointee)
+    return attributes if result == attributes else result
+
+
+@lru_cache(256)  # a batch makes the same edit to the same sets in file after file
+def _added(
+    attributes: AttributeSet,
+    new: Attribute,
+    slot: int,
+    producer: float,
+    reader: float,
+    pointee: str | None,
+) -> AttributeSet:
     for each in (new, *spelling.companions(new)):
-        attributes = spelling.added(
-            attributes, each, slot, module.release, module.reader_release, pointee
-        )
+        attributes = spelling.added(attributes, each, slot, producer, reader, pointee)
     return attributes
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+import cython  # noqa: F401
+
 from bcpy.attributes.codec import encode_packed
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.writer import BitWriter

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import cython  # noqa: F401
 
 from bcpy.attributes.spelling import may_read_memory, may_write_memory
-from bcpy.attributes.value import RETURN_SLOT, find
+from bcpy.attributes.value import RETURN_SLOT, AttributeSet, find
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
@@ -81,12 +84,15 @@ def _update_flags(
 
 
 def _flags(attribute_list: AttributeList) -> int:
-    attributes = attribute_list.get()
+    is_noalias = find(attribute_list.get(RETURN_SLOT), "noalias") is not None
+    return _function_flags(attribute_list.get()) | FunctionFlag.RETURN_NO_ALIAS * is_noalias
+
+
+@lru_cache(512)
+def _function_flags(attributes: AttributeSet) -> int:
     flags: int = sum(flag for name, flag in _FLAG_KINDS.items() if find(attributes, name))
     if not may_write_memory(attributes):
         flags |= FunctionFlag.READ_ONLY if may_read_memory(attributes) else FunctionFlag.READ_NONE
-    if find(attribute_list.get(RETURN_SLOT), "noalias"):
-        flags |= FunctionFlag.RETURN_NO_ALIAS
     return flags
 
 
@@ -129,7 +135,7 @@ def _write_refreshed(
     from bcpy.ir.summary_edges import refresh
 
     layout = layouts.by_code[entries.codes[row]]
-    fields: Any = parse(layout, entries, row)
+    fields = dict(parse(layout, entries, row))
     companions: dict[object, tuple[int, list[int]]] = {}
     for source in (row, *inherited):
         flags = entries.operand(source, layout.position("flags"))

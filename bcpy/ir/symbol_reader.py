@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import cython
@@ -39,7 +40,7 @@ class _Positions:
     is_declaration: Py_ssize_t
 
     def __init__(self, layout: Layout) -> None:
-        found = {field.name: index for index, field in enumerate(layout.fields)}
+        found = layout.positions
         self.name_offset = found.get("name_offset", _ABSENT)
         self.name_size = found.get("name_size", _ABSENT)
         self.type = found["type"]
@@ -49,6 +50,12 @@ class _Positions:
         self.flags = found.get("flags", _ABSENT)
         self.calling_convention = found.get("calling_convention", _ABSENT)
         self.is_declaration = found.get("is_declaration", _ABSENT)
+
+
+@cache
+def _positions(version: int) -> dict[int, Any]:
+    layouts = schema.symbol_layouts(version)
+    return {each.code: _Positions(each) for each in layouts if each is not layouts.comdat}
 
 
 def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
@@ -61,7 +68,7 @@ def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
     layouts = schema.symbol_layouts(module.version)
     function_code: ulonglong = layouts.function.code
     variable_code: ulonglong = layouts.variable.code
-    positions = {each.code: _Positions(each) for each in layouts if each is not layouts.comdat}
+    positions: dict[int, Any] = _positions(module.version)
     program_space: ulonglong = module.default_address_space("P")
     bodies: Vector = Vector(entries.blocks(BlockId.FUNCTION))
     defined: Py_ssize_t = 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import cython
@@ -164,14 +165,20 @@ class TypeTable:
 
     def intern(self, layout: Layout, **fields: object) -> int:
         """The id of an unnamed type, which is added if the table lacks it."""
-        code, operands = layout.code, layout.build(fields)
+        return self._intern(layout.code, layout.build(fields))
+
+    def _intern(self, code: ulonglong, operands: list[int]) -> int:
+        type_id: Py_ssize_t
         if code not in self.ids:
-            rows = [(i, self.rows[i]) for i in range(self.rows.size) if self.code(i) == code]
             self.ids[code] = {
-                _key(code, self.entries.operands_of(row)): type_id for type_id, row in rows[::-1]
+                _key(code, self.entries.operands_of(self.rows.data[type_id])): type_id
+                for type_id in range(self.rows.size - 1, -1, -1)
+                if self.code(type_id) == code
             }
         type_id = self.ids[code].setdefault(_key(code, operands), self.rows.size)
-        return self.append(layout, operands) if type_id == self.rows.size else type_id
+        if type_id == self.rows.size:
+            self.append(types.LAYOUTS[code], operands)
+        return type_id
 
     def append(self, layout: Layout, operands: list[int], name: bytes = b"") -> int:
         """Adds a type without looking for an equal one."""
@@ -206,14 +213,7 @@ class TypeTable:
         key = (code, first, second, third)
         found = self.derived.get(key)
         if found is None:
-            found = self.derived[key] = self.intern(
-                types.LAYOUTS[code],
-                **dict.fromkeys(("width", "pointee", "length"), first),
-                **dict.fromkeys(("address_space", "element"), second),
-                is_scalable=third or None,
-                is_packed=0,
-                members=[first, second],
-            )
+            found = self.derived[key] = self._intern(code, list(_derived_operands(*key)))
         return found
 
     def _result_position(self, type_id: ulonglong) -> int:
@@ -232,9 +232,23 @@ class TypeTable:
         return self.entries.operand(row, position) if position < self.entries.count(row) else 0
 
 
-def _key(code: int, operands: list[int]) -> tuple[int, ...]:
+@lru_cache(4096)  # a batch derives the same types, by id, in file after file
+def _derived_operands(code: int, first: int, second: int, third: int) -> tuple[int, ...]:
+    fields = {
+        **dict.fromkeys(("width", "pointee", "length"), first),
+        **dict.fromkeys(("address_space", "element"), second),
+        "is_scalable": third or None,
+        "is_packed": 0,
+        "members": [first, second],
+    }
+    return tuple(types.LAYOUTS[code].build(fields))
+
+
+def _key(code: ulonglong, operands: list[int]) -> tuple[int, ...]:
     """An address space or a scalable flag of zero may be stored or left out."""
-    optional = _POINTER_SPACE if code == _POINTER else _SCALABLE if code == _VECTOR else -1
+    optional: Py_ssize_t = (
+        _POINTER_SPACE if code == _POINTER else _SCALABLE if code == _VECTOR else -1
+    )
     if len(operands) == optional + 1 and operands and operands[optional] == 0:
         return tuple(operands[:optional])
     return tuple(operands)

@@ -20,6 +20,8 @@ from bcpy_schemas.fields import (
     field_name,
 )
 
+_SURPLUS = "surplus" / Rest(Number)
+
 
 class Layout:
     """Parses a record's operands to named fields, and builds them back.
@@ -33,7 +35,7 @@ class Layout:
         self.name = name
         self.since = since
         self.fields = fields
-        self.struct: Any = Struct(*fields, "surplus" / Rest(Number))
+        self.struct: Any = Struct(*fields, _SURPLUS)
 
     def __repr__(self) -> str:
         return f"<Layout {self.name}>"
@@ -68,14 +70,19 @@ class Layout:
 
     def position(self, name: str) -> int:
         """Where a field stands among the operands, for loops that cannot afford `parse`."""
+        return self.positions[name]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Of the fields up to the first whose length varies."""
         fields: Any = self.fields
+        positions = {}
         for index, field in enumerate(fields):
-            if field.name == name:
-                return index
+            positions[field.name] = index
             stored = _stored(field, Trailing)
             if not isinstance(stored, Operand) or stored.role is Role.TYPED_VALUE:
                 break
-        raise KeyError(f"{self.name} has no field {name} at a fixed position")
+        return positions
 
 
 def _stored(field: Any, wrappers: type | tuple[type, ...]) -> Any:
