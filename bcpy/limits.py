@@ -41,3 +41,6 @@ MAX_INLINING_FACTOR = 16
 
 INLINING_ALLOWANCE = 1 << 24
 """Instructions that inlining may add to any module, however small it is."""
+
+MAX_SPEC_DEPTH = 64
+"""Lists within lists, in a value of a spec for `bcpy generate`."""

@@ -246,13 +246,14 @@ class BlockBuilder(BasicBlock):
         site = CallSite(self.function)
         if isinstance(callee, Constant) and callee.get("function_type") is not None:
             type, site.asm = callee.get("function_type"), self.function.builder.assembly[callee]
-        if type is not None:
-            site.function_type = self._draft.function_type(type)
+        if type is None:
+            if not isinstance(callee, Function):
+                raise UsageError("a call through a pointer needs the function's type")
+            type = callee.value_type
+        site.function_type = self._draft.function_type(type)
+        if not isinstance(callee, Function) or callee.value_type != site.function_type:
             return site
-        if not isinstance(callee, Function):
-            raise UsageError("a call through a pointer needs the function's type")
-        site.callee, site.function_type = callee, callee.value_type
-        site.calling_convention = callee.calling_convention
+        site.callee, site.calling_convention = callee, callee.calling_convention
         site.attribute_list = callee.attribute_list.mapped(
             lambda held, slot: tuple(each for each in held if is_abi(each, held, slot))
         )

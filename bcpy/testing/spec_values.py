@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from bcpy import limits
 from bcpy.errors import UsageError
 from bcpy.ir.values import Value
 from bcpy.testing.builder import ModuleBuilder
@@ -16,10 +17,14 @@ _TYPED_LITERAL = r"(.+?)\s+(-?[0-9]{1,40}|-?[0-9]+\.[0-9]*(?:e[-+]?[0-9]+)?|[a-z
 _BOOLEANS = {"true": True, "false": False}
 
 
-def read_value(module: ModuleBuilder, written: Any, local: Mapping[str, Value]) -> Operand:
+def read_value(
+    module: ModuleBuilder, written: Any, local: Mapping[str, Value], depth: int = 0
+) -> Operand:
     """`local` holds a body's values, each under its name with the `%`."""
+    if depth > limits.MAX_SPEC_DEPTH:
+        raise UsageError(f"a value nests deeper than the limit, {limits.MAX_SPEC_DEPTH}")
     if isinstance(written, list):
-        return [read_value(module, each, local) for each in written]
+        return [read_value(module, each, local, depth + 1) for each in written]
     if isinstance(written, int | float):
         return written
     if not isinstance(written, str):
@@ -28,7 +33,7 @@ def read_value(module: ModuleBuilder, written: Any, local: Mapping[str, Value]) 
     if text in local:
         return local[text]
     if text.startswith("@"):
-        return module.globals[choice(text, [f"@{name}" for name in module.globals], "global")[1:]]
+        return module.globals[choice(text[1:], module.globals, "global")]
     if string := re.fullmatch(r'c"([^"]*)"', text):
         return encode(unescaped(string[1]))
     if typed := re.fullmatch(_TYPED_LITERAL, text):
