@@ -1,4 +1,4 @@
 from bcpy.analysis.effects cimport CallEffects
 from bcpy.ir.symbols cimport CallSite, Function
 
-cdef bint _is_operation(CallSite call, set marked, CallEffects effects) except -1
+cdef bint _is_operation(CallSite call, object marked, CallEffects effects) except -1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import TYPE_CHECKING
 
 from bcpy.analysis.effects import CallEffects
@@ -75,6 +75,6 @@ class UnmarkedFunctions:
                     reached.append(call.caller)
 
 
-def _is_operation(call: CallSite, marked: set[Function], effects: CallEffects) -> bool:
+def _is_operation(call: CallSite, marked: Set[Function], effects: CallEffects) -> bool:
     """A call to an alias of a convergent function is one too, though LLVM does not see it."""
     return call.target in marked or effects.is_marked(call)
