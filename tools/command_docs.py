@@ -79,11 +79,14 @@ _JSON_ROWS = (
     ),
     ("extract", "file written", "`file`, `member`, `output`, `size`"),
 )
+_OTHER_JSON = """
+[Uniformity](uniformity.md), [Reducing](reduce.md) and [Generating](generate.md) describe theirs.
+"""
 
 
 def page() -> str:
     rows = "".join(f"| `{name}` | {unit} | {keys} |\n" for name, unit, keys in _JSON_ROWS)
-    return _INTRODUCTION + rows + "".join(map(_section, COMMANDS))
+    return _INTRODUCTION + rows + _OTHER_JSON + "".join(map(_section, COMMANDS))
 
 
 def _section(name: str) -> str:

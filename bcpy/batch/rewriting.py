@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
@@ -189,9 +189,7 @@ def _rehearse(
                 if result.error:
                     failures[result.path] = result
     if has_read_any and (error := matches.error()):
-        yield from (
-            failures[job.source.found.path] for job in jobs if job.source.found.path in failures
-        )
+        yield from filter(None, (failures.get(job.source.found.path) for job in jobs))
         raise error
 
 
@@ -209,15 +207,21 @@ def _rewrite(request: _Request, job: Job) -> FileResult[Rewritten] | None:
         return None
     try:
         result = _rewrite_loaded(request, job, file)
+    except UsageError:
+        raise
     except (Error, OSError) as error:
-        if isinstance(error, UsageError):
-            raise
-        report = None
-        with suppress(Error):
-            rows = [[Selection(each, rule) for rule in request.rules] for each in file.modules]
-            report = selection_report(request.rules, rows)
+        report = None if request.is_alone else _selectors_report(request.rules, file)
         result = Rewritten(path, FAILED, _cause(error), report=report)
     return FileResult(path, result)
+
+
+def _selectors_report(rules: list[Rule], failed: File) -> Report | None:
+    """A selector has matched even if the file then failed, perhaps half edited."""
+    try:
+        modules = File(failed.data, failed.path).modules
+        return selection_report(rules, [[Selection(m, rule) for rule in rules] for m in modules])
+    except Error:
+        return None
 
 
 def _rewrite_loaded(request: _Request, job: Job, file: File) -> Rewritten:

@@ -154,7 +154,8 @@ def test_containers_that_cannot_be_rewritten_are_refused_by_name(tmp_path):
     toolchain.archive(tmp_path / "in", {"k.bc": assembled()}, "--thin")
     mach_o = toolchain.compiled(toolchain.source(), toolchain.DARWIN, "-fembed-bitcode")
     write(tmp_path / "in/m.o", mach_o)
-    result = cli.run("rewrite", "in", *COLD, "-o", "out", status=1)
+    edit = ("--having", "optnone", "--remove", "optnone")  # only the Mach-O file has it
+    result = cli.run("rewrite", "in", *edit, "-o", "out", status=1)
     assert "thin archive" in result.err
     assert "Mach-O" in result.err
     assert snapshot(tmp_path / "out").keys() == {"k.bc"}
