@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bcpy.analysis import census
 from bcpy.analysis.census import ListPair
 from bcpy.analysis.variant_rules import VARIANT_KINDS
+from bcpy.attributes.set_rules import COMPANIONS
 from bcpy.attributes.spelling import is_abi
 from bcpy.attributes.validity import (
     AGAINST_WRITABLE,
@@ -94,7 +95,8 @@ class Edits:
             names = {each.name for each in added}
             limits_memory = bool(names & AGAINST_WRITABLE)
             needs_site |= bool(names & SITE_DEPENDENT - AGAINST_WRITABLE)
-            needs_site |= self._has_new_faults(before, after, is_call)
+            if added or any(each.name in COMPANIONS for each in removed):
+                needs_site |= self._has_new_faults(before, after, is_call)
         return Risk(needs_site, frozenset(linked), limits_memory)
 
     def _has_new_faults(self, before: AttributeSet, after: AttributeSet, is_call: bool) -> bool:

@@ -9,9 +9,12 @@ from bcpy.attributes.arguments import are_ordered
 from bcpy.attributes.memory import MEMORY_SINCE, OLD_WORDS
 from bcpy.attributes.payloads import ALLOC_KINDS, FLOAT_CLASSES, flag_names, halves
 from bcpy.attributes.site import Fault, fault
-from bcpy.attributes.string_rules import string_faults
+from bcpy.attributes.string_rules import KEY_COMPANION, string_faults
 from bcpy.attributes.value import FUNCTION_SLOT, Attribute, AttributeSet, slot_class
-from bcpy_schemas.attribute_kinds import NEWEST_RELEASE, Form, Kind
+from bcpy_schemas.attribute_kinds import KINDS, NEWEST_RELEASE, Form, Kind
+
+COMPANIONS = frozenset({KEY_COMPANION, *(name for kind in KINDS for name in kind.companions)})
+"""The only names whose removal can give a set a fault."""
 
 _CACHE_ENTRIES = 2048
 

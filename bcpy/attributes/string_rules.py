@@ -87,6 +87,7 @@ EXCLUSIVE_KEYS = (
         for since, more in ((first, ()), (20, (_AGNOSTIC,)))
     ),
 )
+KEY_COMPANION = "sign-return-address"
 _KEY_COMPANION_SINCE = 19
 _CALL_ONLY_SINCE = 20
 
@@ -118,8 +119,8 @@ def _key_faults(strings: dict[str, Attribute], is_call: bool, release: float) ->
     for first, second in (clash for clash in clashes if len(clash) > 1):
         yield fault("attribute-conflict", FUNCTION_SLOT, first, f"conflicts with {second}", second)
     key = strings.get("sign-return-address-key")
-    if key and release >= _KEY_COMPANION_SINCE and "sign-return-address" not in strings:
-        yield fault("attribute-companion", FUNCTION_SLOT, key, 'needs "sign-return-address"')
+    if key and release >= _KEY_COMPANION_SINCE and KEY_COMPANION not in strings:
+        yield fault("attribute-companion", FUNCTION_SLOT, key, f'needs "{KEY_COMPANION}"')
     undefined = strings.get("aarch64_zt0_undef")
     if undefined and release >= _CALL_ONLY_SINCE and not is_call:
         yield fault("attribute-slot", FUNCTION_SLOT, undefined, "is only valid on a call")
