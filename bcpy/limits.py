@@ -3,6 +3,9 @@
 MAX_BLOCK_DEPTH = 64
 """Blocks within blocks. LLVM nests three deep."""
 
+MAX_DESCRIBED_BLOCKS = 256
+"""Kinds of block that one BLOCKINFO block describes. LLVM describes three."""
+
 MAX_OPERANDS_PER_BIT = 4
 """Operands that a block may decode to, for each of its bits. Literals take up no bits."""
 
@@ -20,6 +23,9 @@ MAX_NAME_OVERLAP = 8
 
 MAX_PARAMETERS = 1 << 16
 """Parameters of one function type, and so the highest attribute slot."""
+
+MAX_PARAMETERS_PER_BYTE = 4
+"""Parameters of all of a module's functions, past `MAX_PARAMETERS`, for each of its bytes."""
 
 MAX_CONTAINER_DEPTH = 12
 """Containers within containers. A wrapper in a section in an archive in a fat file is five."""

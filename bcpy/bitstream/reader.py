@@ -259,4 +259,6 @@ def block_info(entries: Entries) -> BlockInfo:
             target.append(entries.defined[entries.codes[index]])
         elif entries.is_record(index) and entries.codes[index] == SETBID.code:
             target = info.setdefault(entries.operand(index, SETBID.position("block")), [])
+            if len(info) > limits.MAX_DESCRIBED_BLOCKS:
+                raise entries.error(index, "BLOCKINFO describes more kinds of block than the limit")
     return info

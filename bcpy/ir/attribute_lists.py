@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import cython  # noqa: F401
@@ -41,7 +42,7 @@ class AttributeList:
     Thousands of functions share one object, so work on it can be cached by identity.
     """
 
-    __slots__ = ("_sets", "edits", "groups", "id", "table")
+    __slots__ = ("_by_slot", "_sets", "edits", "groups", "id", "table")
 
     def __init__(self, table: AttributeTable, groups: tuple[Group, ...]) -> None:
         self.table = table
@@ -49,42 +50,51 @@ class AttributeList:
         self.id = 0  # where `table.lists` holds it, or 0
         self.edits: dict[object, AttributeList] = {}  # what views have made of it
         self._sets: dict[int, AttributeSet] = {}
+        self._by_slot: dict[int, list[Group]] | None = None
 
     def __repr__(self) -> str:
         return f"<AttributeList {self.slots()}>"
 
     def get(self, slot: int = FUNCTION_SLOT) -> AttributeSet:
-        if slot not in self._sets:
-            groups = [group for group in self.groups if group.slot == slot]
-            self._sets[slot] = tuple([each for g in groups for each in self.table.decode(g)])
-        return self._sets[slot]
+        found = self._sets.get(slot)
+        if found is None:
+            groups = self._groups_by_slot().get(slot, ())
+            sets = [self.table.decode(group) for group in groups]
+            found = self._sets[slot] = sets[0] if len(sets) == 1 else tuple(chain(*sets))
+        return found
 
     def slots(self) -> dict[int, AttributeSet]:
         """The slots that have attributes."""
-        if len(self._sets) < len(self.groups):
-            merged: dict[int, AttributeSet] = {}
-            for group in self.groups:
-                merged[group.slot] = merged.get(group.slot, ()) + self.table.decode(group)
-            self._sets.update(merged)
-        return {group.slot: self.get(group.slot) for group in self.groups}
+        return {slot: self.get(slot) for slot in self._groups_by_slot()}
 
     def with_slot(self, slot: int, attributes: AttributeSet) -> AttributeList:
         """The list with one slot replaced; itself if that changes nothing. Checks nothing."""
-        current = self.get(slot)
-        if attributes is current or set(attributes) == set(current):
+        return self.with_slots({slot: attributes})
+
+    def with_slots(self, new: Mapping[int, AttributeSet]) -> AttributeList:
+        changed = {slot: each for slot, each in new.items() if not _same(each, self.get(slot))}
+        if not changed:
             return self
-        groups = [group for group in self.groups if group.slot != slot]
-        if attributes:
-            groups.append(self.table.group(slot, attributes))
-            groups.sort(key=_stored_order)
+        groups = [group for group in self.groups if group.slot not in changed]
+        groups += [self.table.group(slot, each) for slot, each in changed.items() if each]
+        groups.sort(key=_stored_order)
         return self.table.intern(tuple(groups))
 
     def mapped(self, change: Callable[[AttributeSet, int], AttributeSet]) -> AttributeList:
         """The list with `change(attributes, slot)` applied to each slot that has attributes."""
-        result = self
-        for slot, attributes in self.slots().items():
-            result = result.with_slot(slot, change(attributes, slot))
-        return result
+        return self.with_slots({slot: change(each, slot) for slot, each in self.slots().items()})
+
+    def _groups_by_slot(self) -> dict[int, list[Group]]:
+        """LLVM writes one group for a slot, but reads any number."""
+        if self._by_slot is None:
+            self._by_slot = {}
+            for group in self.groups:
+                self._by_slot.setdefault(group.slot, []).append(group)
+        return self._by_slot
+
+
+def _same(a: AttributeSet, b: AttributeSet) -> bool:
+    return a is b or (len(a) == len(b) and set(a) == set(b))
 
 
 def _has_type(attributes: AttributeSet) -> bool:

@@ -72,6 +72,8 @@ def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
     program_space: ulonglong = module.default_address_space("P")
     bodies: Vector = Vector(entries.blocks(BlockId.FUNCTION))
     defined: Py_ssize_t = 0
+    size = module.block.end - module.block.start
+    parameters_left: Py_ssize_t = limits.MAX_PARAMETERS + limits.MAX_PARAMETERS_PER_BYTE * size
     found: list[Any] = []
     index: Py_ssize_t
     symbol: GlobalValue
@@ -109,7 +111,9 @@ def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
         symbol.value_type = table.pointee(stated) if is_address else stated
         symbol.type = stated if is_address else table.pointer_to(stated, space)
         if code == function_code:
-            table.parameter_count(symbol.value_type)
+            parameters_left -= table.parameter_count(symbol.value_type)
+            if parameters_left < 0:
+                raise entries.error(index, "the functions have more parameters than the limit")
         symbol.id, symbol.entry = len(found), index
         symbol.stored_linkage = entries.operand(index, at.linkage)
         found.append(symbol)

@@ -123,3 +123,9 @@ def test_a_stream_that_holds_no_ir_comes_back_identical():
     corpus.files("other-producers")
     data = (corpus.SHARED / "corpus/other-producers/clang-diagnostics.dia").read_bytes()
     assert encode(decode(data)) == data
+
+
+def test_blockinfo_cannot_describe_blocks_without_end():
+    records = [Record(1, [block]) for block in range(limits.MAX_DESCRIBED_BLOCKS + 1)]
+    with pytest.raises(BitcodeError, match="more kinds of block than the limit"):
+        decode(stream(Block(0, 2, records)))

@@ -179,3 +179,14 @@ def test_the_old_packed_form_is_kept_for_the_llvm_that_wrote_it():
 def test_bcpy_does_not_downgrade():
     with pytest.raises(bcpy.RefusedError, match="does not downgrade"):
         bcpy.load(llvm.assemble(TWO_FUNCTIONS, 22), llvm=19)
+
+
+def test_one_huge_signature_cannot_be_multiplied_by_its_functions():
+    parameters = ", ".join(["i8"] * 5000)
+    parsed = tree.decode(llvm.assemble(f"declare void @0({parameters})", 22))
+    block = module_block(parsed)
+    function = next(record for record in block.records() if record.code == 8)
+    at = block.entries.index(function)
+    block.entries[at:at] = [function] * 100
+    with pytest.raises(bcpy.BitcodeError, match="more parameters than the limit"):
+        bcpy.load(tree.encode(parsed))
