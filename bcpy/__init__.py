@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from bcpy.file import File as File
     from bcpy.file import load as load
     from bcpy.transforms.reduce import reduce as reduce
+    from bcpy.transforms.reduction.command import CommandTest as CommandTest
     from bcpy.transforms.rewrite import rewrite as rewrite
     from bcpy.transforms.rule import Rule as Rule
     from bcpy.transforms.rules_file import load_rules as load_rules
@@ -54,6 +55,7 @@ _HOMES = {
     "File": "file",
     "load": "file",
     "reduce": "transforms.reduce",
+    "CommandTest": "transforms.reduction.command",
     "rewrite": "transforms.rewrite",
     "Rule": "transforms.rule",
     "load_rules": "transforms.rules_file",

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from bcpy.ir.module import Module
 
 _OLDEST = 3.2
-_VERSION_SINCE = {STRING_TABLE_VERSION: 5}
+VERSION_SINCE = {STRING_TABLE_VERSION: 5}
 _BLOCK_SINCE = {BlockId.OPERAND_BUNDLE_TAGS: 3.8, BlockId.METADATA_KIND: 3.8}
 
 
@@ -30,7 +30,7 @@ def stated_release(producer: str) -> float | None:
 
 def inferred_release(module: Module) -> float:
     """The oldest release that has all that the module's tables use. The true one may be newer."""
-    needs = [_OLDEST, _VERSION_SINCE.get(module.version, 0)]
+    needs = [_OLDEST, VERSION_SINCE.get(module.version, 0)]
     needs += [since for block, since in _BLOCK_SINCE.items() if module.entries.blocks(block)]
     table = module.types
     codes = {table.code(type_id) for type_id in range(table.stored_count)}

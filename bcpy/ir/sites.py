@@ -41,15 +41,6 @@ class Sites:
         self._facts: dict[int, TypeFacts] = {}
         self._sized: dict[int, bool] = {}
 
-    @staticmethod
-    def key(owner: Function | CallSite) -> tuple[object, ...]:
-        """Equal for any two owners in a module that `describe` alike."""
-        if isinstance(owner, Function):
-            is_unnamed = owner.field("unnamed_addr") == _GLOBAL_UNNAMED_ADDR
-            return owner.value_type, owner.calling_convention, owner.is_intrinsic, is_unnamed
-        kind = (owner.callee, owner.asm is not None)
-        return owner.function_type, owner.calling_convention, owner.extra_types, *kind
-
     def describe(self, owner: Function | CallSite) -> Site:
         callee = owner if isinstance(owner, Function) else owner.callee
         is_call = isinstance(owner, CallSite)

@@ -13,7 +13,7 @@ import typer
 
 from tools.benchmark import jobs, scaling
 from tools.benchmark.jobs import Job
-from tools.benchmark.measure import BCPY, Cost, race
+from tools.benchmark.measure import BCPY, PATIENCE, Cost, race
 
 
 def main(
@@ -52,13 +52,10 @@ def _compared(job: Job, runs: int, has_target: bool) -> list[str]:
     ratio = costs[peer].seconds / (costs.get("command") or costs["library"]).seconds
     target = f"{job.target:g}x" + ("" if ratio >= job.target else ", **missed**")
     ours = [_text(costs[name]) if name in costs else "" for name in ways]
-    return [
-        *ours,
-        f"`{peer}`",
-        _text(costs[peer]),
-        f"{ratio:.2g}x" if ratio < 10 else f"{ratio:.0f}x",
-        target * has_target,
-    ]
+    is_cut = job.peers[peer].words[0] == "timeout" and costs[peer].seconds >= PATIENCE
+    bound = "over " * is_cut
+    shown = f"{bound}{ratio:.{2 if ratio < 1 else 1 if ratio < 10 else 0}f}x"
+    return [*ours, f"`{peer}`", bound + _text(costs[peer]), shown, target * has_target]
 
 
 def _text(cost: Cost) -> str:

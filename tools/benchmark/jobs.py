@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tools import corpus
-from tools.benchmark.measure import BCPY, Command, in_process, run
+from tools.benchmark.measure import BCPY, Command, cut_short, in_process, run
 from tools.llvm import require_tool
 
 RELEASE = 22
@@ -100,7 +100,9 @@ def file_jobs(source: Input, scratch: Path) -> Iterator[Job]:
     verifier = opt("verify", output=False)
     yield Job("check", bcpy("check", path), in_process("ask", path, "check"), verifier, 2)
     if source.is_gpu:
-        printer = opt("print<uniformity>", "-disable-verify", output=False)
+        # Each line that opt prints takes time in proportion to the module: minutes, on 8 MB.
+        slow = opt("print<uniformity>", "-disable-verify", output=False)
+        printer = {name: cut_short(command) for name, command in slow.items()}
         library = in_process("ask", path, "uniformity")
         yield Job("uniformity", bcpy("uniformity", path), library, printer, 2)
     yield Job("info", bcpy("info", path), in_process("ask", path, "info"), analyzer, 2)

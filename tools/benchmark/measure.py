@@ -12,6 +12,8 @@ from statistics import median
 from typing import NamedTuple
 
 BCPY = [sys.executable, "-P", "-m", "bcpy"]
+PATIENCE = 20
+_TIMED_OUT = 124
 
 
 class Command(NamedTuple):
@@ -31,6 +33,11 @@ def in_process(call: str, *arguments: object) -> Command:
     """One of the functions of `in_process.py`, timed without start-up and imports."""
     script = os.path.join(os.path.dirname(__file__), "in_process.py")
     return Command([sys.executable, "-P", script, call, *arguments], times_itself=True)
+
+
+def cut_short(command: Command) -> Command:
+    """Stopped at `PATIENCE`, which makes its time a lower bound."""
+    return Command(["timeout", PATIENCE, *command.words], (*command.statuses, _TIMED_OUT))
 
 
 def race(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:
