@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bcpy.attributes.value import find
+from bcpy.errors import BitcodeError
 from bcpy.ir import building
 from bcpy_schemas import types
 
@@ -72,10 +73,13 @@ class Copies:
         attributes = _attributes(site, position)
         pointer = table.parameter(site.function_type, position)
         if table.opaque_pointers:
-            type_id = module.type_syntax.id_of(str(find(attributes, "byval").value))  # type: ignore[union-attr]
+            byval: Any = find(attributes, "byval")
+            if not isinstance(byval.value, str):
+                raise BitcodeError("a byval attribute of an opaque pointer has no type")
+            type_id = module.type_syntax.id_of(byval.value)
         else:
             type_id = table.pointee(pointer)
-        alignments = [each.value for each in attributes if each.kind and each.name == "align"]
+        alignments = [x.value for x in attributes if x.kind and x.name == "align" and x.value]
         space = table.address_space(pointer)
         memcpy = None
         if not _is_scalable(module, type_id):

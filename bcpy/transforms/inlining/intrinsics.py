@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bcpy.ir.symbols import Function
 
 _MEMCPY = r"llvm\.memcpy\.p{}(i8)?\.p{}(i8)?\.i(32|64)"
+_MEMCPY_PARAMETERS = 4
 _MEMCPY_WITHOUT_ALIGNMENT_SINCE = 7
 _OVERLOADED_STACK_SINCE = 18
 
@@ -44,7 +45,8 @@ class Intrinsics:
 
     def existing_memcpy(self, source_space: int) -> Function | None:
         """One that copies to the stack."""
-        return self._find(_MEMCPY.format(self._module.default_address_space("A"), source_space))
+        found = self._find(_MEMCPY.format(self._module.default_address_space("A"), source_space))
+        return found if found and len(found.parameter_types) >= _MEMCPY_PARAMETERS else None
 
     def memcpy(self, source_space: int) -> Function:
         if existing := self.existing_memcpy(source_space):

@@ -121,8 +121,8 @@ class Splicer:
             slot, arguments[copy.position] = copy.make(self.body, source, current.instructions)
             self.allocas.append(slot)
         mapping = dict(zip(callee.body.arguments, arguments, strict=False))
-        if callee.entry_token is not None:
-            mapping[callee.entry_token] = tokens.token_of(call)
+        if callee.entry_token is not None and (token := tokens.token_of(call)) is not None:
+            mapping[callee.entry_token] = token
         for alloca in callee.static_allocas:
             mapping[alloca] = alloca.copy()
             self.allocas.append(mapping[alloca])
@@ -164,7 +164,7 @@ class Splicer:
         for block in blocks:
             if block.instructions and block.instructions[-1].layout is schema.RET:
                 exits.append(block)
-                values += block.instructions.pop().operands
+                values.append(block.instructions.pop().get("value"))
                 if leave is not None:
                     leave(block)
         following: BasicBlock = exits[0] if len(exits) == 1 else BasicBlock()
@@ -177,12 +177,18 @@ class Splicer:
         if len(exits) > 1:
             for block in exits:
                 block.instructions.append(building.branch(following))
-        if len(values) > 1:
-            following.instructions.append(building.phi(call.type, zip(values, exits, strict=False)))
-            self.results[call] = following.instructions[0]
-        elif call.type != NO_TYPE:
-            self.results[call] = values[0] if values else self.body.poison(call.type)
+        if call.type != NO_TYPE:
+            self.results[call] = self._result(call.type, values, exits, following)
         return following
+
+    def _result(
+        self, type_id: int, values: list[Any], exits: list[Any], following: BasicBlock
+    ) -> Any:
+        if not values or None in values:
+            return self.body.poison(type_id)
+        if len(values) == 1:
+            return values[0]
+        return self.body.append(following, building.phi(type_id, zip(values, exits, strict=True)))
 
     def _restore_stack(self, restore: Any, level: Value, block: BasicBlock) -> None:
         self.body.append(block, self.body.call(restore, [level]))

@@ -137,7 +137,7 @@ class Unwinding:
         for old, copy in zip(head, copies, strict=True):
             by_origin = values.get(old)
             entries = [
-                (exception if by_origin is None else by_origin.get(origin), block)
+                (exception if by_origin is None else by_origin.get(origin, copy), block)
                 for origin, block, exception in sources
             ]
             building.set_incoming(old, [(copy, target), *entries])
