@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain, repeat
+
 from bcpy.bitstream.abbreviation import Abbreviation, BlockInfo
 from bcpy.bitstream.tree import Block, Record, Tree
 from bcpy.testing.choices import Choices
@@ -14,6 +16,8 @@ _MAGICS = (bitstream.IR_MAGIC, b"DIAG", b"TEST")
 _BLOCK_IDS = (100, 101, 102, 70_000)
 _NARROWEST = {Encoding.FIXED: 1, Encoding.VBR: 2}
 _CODE_BITS = 30
+_MOST_OPERANDS = 5
+_NEWEST_USED = 6  # how far back a record may reach for its abbreviation
 _MOST_ENTRIES = (8, 5, 3, 2)  # by depth
 _MAX_DEPTH = len(_MOST_ENTRIES) - 1
 
@@ -34,11 +38,8 @@ class _RandomTree:
         magic = choices.pick(_MAGICS)
         blocks = choices.some(3, lambda: self._block(0), 70)
         # A trailer starts with a zero byte, since another might start a block.
-        trailer = b"\0" + self._bytes() if choices.chance(30) else b""
+        trailer = b"\0" + _as_bytes(choices.some(4, self._word)) if choices.chance(30) else b""
         return Tree(magic, blocks, trailer)
-
-    def _bytes(self) -> bytes:
-        return bytes(self.choices.below(0x100) for _ in range(self.choices.bits(4)))
 
     def _block(self, depth: int) -> Block:
         choices = self.choices
@@ -54,11 +55,7 @@ class _RandomTree:
                 return known[-1]
             if depth < _MAX_DEPTH and choices.chance(20):
                 return self._block(depth + 1)
-            usable = known[: (1 << width) - FIRST_ABBREVIATION]
-            if usable and not choices.chance(25):
-                index = choices.below(len(usable))
-                return self._abbreviated(usable[index], FIRST_ABBREVIATION + index)
-            return Record(choices.bits(_CODE_BITS), choices.some(5, self._word))
+            return self._record(known[: (1 << width) - FIRST_ABBREVIATION])
 
         block.entries = choices.some(_MOST_ENTRIES[depth], entry, 60)
         return block
@@ -78,13 +75,12 @@ class _RandomTree:
 
     def _abbreviation(self) -> Abbreviation:
         choices = self.choices
-        code = self._stored_field() if choices.chance(30) else (Encoding.LITERAL, choices.bits(8))
+        literal = (Encoding.LITERAL, choices.bits(8))
+        code = choices.pick((literal, literal, self._stored_field()))
         fields = [code, *choices.some(4, self._field)]
-        if choices.chance(35):
-            fields += [(Encoding.ARRAY, 0), self._stored_field()]
-        elif choices.chance(30):
-            fields.append((Encoding.BLOB, 0))
-        return Abbreviation(fields)
+        array = [(Encoding.ARRAY, 0), self._stored_field()]
+        endings: list[list[_Field]] = [[], [(Encoding.BLOB, 0)], array]
+        return Abbreviation(fields + choices.pick(endings))
 
     def _field(self) -> _Field:
         if not self.choices.chance(30):
@@ -96,24 +92,35 @@ class _RandomTree:
     def _stored_field(self) -> _Field:
         """One that takes up bits, as an array's element must."""
         encoding = self.choices.pick((Encoding.FIXED, Encoding.VBR, Encoding.CHAR6))
-        if encoding == Encoding.CHAR6:
-            return encoding, 0
-        narrowest = _NARROWEST[encoding]
-        return encoding, narrowest + self.choices.below(bitstream.MAX_WIDTH + 1 - narrowest)
+        width = 1 + self.choices.below(bitstream.MAX_WIDTH)
+        return encoding, 0 if encoding == Encoding.CHAR6 else max(width, _NARROWEST[encoding])
 
-    def _abbreviated(self, abbreviation: Abbreviation, kind: int) -> Record:
+    def _record(self, usable: list[Abbreviation]) -> Record:
+        """Its decisions do not depend on the abbreviations, so those can shrink by themselves."""
+        choices = self.choices
+        age = choices.below(_NEWEST_USED + 1)
+        code, numbers = choices.bits(_CODE_BITS), choices.some(_MOST_OPERANDS, self._word)
+        if not age or not usable:
+            return Record(code, numbers)
+        index = -age % len(usable)
+        abbreviation = usable[index]
         code_field, *fields = abbreviation.operands[: abbreviation.scalars]
+        blob = _as_bytes(numbers) if abbreviation.has_blob else None
         if abbreviation.has_array:
-            fields += [abbreviation.operands[-1]] * self.choices.bits(3)
-        code = self._fitting(code_field, _CODE_BITS)
-        operands = [self._fitting(field, WORD_BITS) for field in fields]
-        return Record(code, operands, kind, self._bytes() if abbreviation.has_blob else None)
+            fields += [abbreviation.operands[-1]] * len(numbers)
+        padded = chain(numbers, numbers, repeat(0))
+        operands = list(map(_fitted, fields, padded))
+        return Record(_fitted(code_field, code), operands, FIRST_ABBREVIATION + index, blob)
 
-    def _fitting(self, field: _Field, most_bits: int) -> int:
-        encoding, value = field
-        if encoding == Encoding.LITERAL:
-            return value
-        if encoding == Encoding.CHAR6:
-            return self.choices.pick(CHAR6_ALPHABET)
-        is_unbounded = encoding == Encoding.VBR and value
-        return self.choices.bits(most_bits if is_unbounded else min(value, most_bits))
+
+def _as_bytes(numbers: list[int]) -> bytes:
+    return b"".join(each.to_bytes(-(-each.bit_length() // 8), "little") for each in numbers)
+
+
+def _fitted(field: _Field, number: int) -> int:
+    encoding, value = field
+    if encoding == Encoding.LITERAL:
+        return value
+    if encoding == Encoding.CHAR6:
+        return CHAR6_ALPHABET[number % len(CHAR6_ALPHABET)]
+    return number if encoding == Encoding.VBR and value else number % (1 << value)

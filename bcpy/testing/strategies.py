@@ -35,6 +35,7 @@ __all__ = ["attribute_lists", "attributes", "block_trees", "modules", "token_pro
 T = TypeVar("T")
 Release = int | st.SearchStrategy[int]
 
+_KEPT = 95  # percent of list elements
 _PLACES = (FUNCTION, PARAMETER, RETURN)
 
 
@@ -106,13 +107,14 @@ def _for_release(
 
 
 class _DrawnChoices(Choices):
-    """Repetition goes through `lists`, whose elements Hypothesis knows how to delete."""
+    """Repetition goes through `lists`. Hypothesis deletes only short elements from the middle of
+    one, so each begins with a decision that can make it empty."""
 
     def __init__(self, draw: st.DrawFn) -> None:
         self._draw = draw
         # Making a strategy costs far more than drawing from it, so all lists share an element.
         self._makers: list[Callable[[], Any]] = []
-        self._element = st.builds(lambda: self._makers[-1]())
+        self._element = st.builds(lambda: [self._makers[-1]()] if self.chance(_KEPT) else [])
         self._lists: dict[int, st.SearchStrategy[list[Any]]] = {}
 
     def below(self, limit: int) -> int:
@@ -122,9 +124,9 @@ class _DrawnChoices(Choices):
         if most not in self._lists:
             self._lists[most] = st.lists(self._element, max_size=most)
         self._makers.append(make)
-        made = self._draw(self._lists[most])
+        elements = self._draw(self._lists[most])
         self._makers.pop()
-        return made
+        return [made for element in elements for made in element]
 
 
 @cache
