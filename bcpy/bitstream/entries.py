@@ -62,8 +62,7 @@ class Entries:
         """Makes an entry of the operands appended since the last one."""
         size: Py_ssize_t = self.size
         if size + 2 > self.starts.capacity or size + 1 > self.kinds.capacity:
-            for column in (self.kinds, self.codes, self.edited, self.starts, self.offsets):
-                column.reserve(size)
+            self.reserve(size)
         self.kinds.data[size] = kind
         self.codes.data[size] = code
         self.edited.data[size] = edited
@@ -71,6 +70,13 @@ class Entries:
         self.offsets.data[size + 1] = end
         self.size = self.kinds.size = self.codes.size = self.edited.size = size + 1
         self.starts.size = self.offsets.size = size + 2
+        return 0
+
+    def reserve(self, extra: Py_ssize_t) -> int:
+        """Makes room for more entries."""
+        column: Vector
+        for column in (self.kinds, self.codes, self.edited, self.starts, self.offsets):
+            column.reserve(extra)
         return 0
 
     def is_record(self, index: Py_ssize_t) -> bool:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import cython
@@ -30,7 +31,12 @@ _VBR = cython.declare(ulonglong, int(Encoding.VBR))
 _CHAR6 = cython.declare(Vector, Vector(bitstream.CHAR6_ALPHABET))
 _OPERANDS_PER_BIT = cython.declare(Py_ssize_t, limits.MAX_OPERANDS_PER_BIT)
 _OPERAND_ALLOWANCE = cython.declare(Py_ssize_t, limits.OPERAND_ALLOWANCE)
+_MOST_WORDS_GUESSED_FROM = cython.declare(Py_ssize_t, 1024)
 _NO_ABBREVIATIONS: list[Abbreviation] = []
+
+# Every file of a producer defines the same few dozen.
+_LONGEST_SHARED = 32
+_shared_abbreviation = lru_cache(512)(Abbreviation)
 
 
 class BitReader:
@@ -80,6 +86,11 @@ class BitReader:
         entries.clear()
         entries.source, entries.inherited = self, inherited
         entries.offsets.data[0] = start
+        # A guess at its size saves most of the steps of growing.
+        words: Py_ssize_t = min(self.end_word - self.next_word, _MOST_WORDS_GUESSED_FROM)
+        if entries.operands.capacity < 4 * words:
+            entries.operands.reserve(4 * words)
+            entries.reserve(words // 2)
         while True:
             kind = self._fixed(entries.width)
             if kind >= _FIRST_ABBREVIATION:
@@ -168,7 +179,8 @@ class BitReader:
 
     def _definition(self) -> Abbreviation:
         operands = []
-        for _ in range(self._vbr(bitstream.ABBREVIATION_COUNT_VBR)):
+        count: ulonglong = self._vbr(bitstream.ABBREVIATION_COUNT_VBR)
+        for _ in range(count):
             if self._fixed(1):
                 operands.append((_LITERAL, self._vbr(bitstream.LITERAL_VBR)))
                 continue
@@ -178,7 +190,8 @@ class BitReader:
             sized = encoding in (_FIXED, _VBR)
             operands.append((encoding, self._vbr(bitstream.ENCODING_WIDTH_VBR) if sized else 0))
         try:
-            return Abbreviation(operands)
+            shared = len(operands) <= _LONGEST_SHARED
+            return _shared_abbreviation(tuple(operands)) if shared else Abbreviation(operands)
         except ValueError as error:
             raise BitcodeError(str(error), self.origin + self._position()) from None
 
@@ -252,8 +265,9 @@ def block_info(entries: Entries) -> BlockInfo:
     """What a decoded BLOCKINFO block gives to the blocks that follow it."""
     info: BlockInfo = {}
     target = None
+    index: Py_ssize_t
     for index in range(entries.size):
-        if entries.kinds[index] == bitstream.DEFINE_ABBREVIATION:
+        if entries.kinds.data[index] == bitstream.DEFINE_ABBREVIATION:
             if target is None:
                 raise entries.error(index, "BLOCKINFO defines an abbreviation for no block")
             target.append(entries.defined[entries.codes[index]])

@@ -3,17 +3,22 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from cython import Py_ssize_t, ulonglong
+
+_ZERO = array("Q", [0])
+_SMALLEST_MAPPED = 1 << 18
 
 
 class Vector:
     """Compiled modules read `data` directly. It has room past `size`, and moves as it grows."""
 
     def __init__(self, values: Iterable[int] = ()) -> None:
-        self.capacity = 8
+        self.capacity = 16
         self.data: Any = _allocate(self.capacity)
         self.size = 0
         for value in values:
@@ -30,7 +35,7 @@ class Vector:
         """Makes room for `extra` more numbers."""
         if self.size + extra > self.capacity:
             old = self.data
-            self.capacity = max(self.size + extra, 2 * self.capacity)
+            self.capacity = max(self.size + extra, 4 * self.capacity)
             self.data = _allocate(self.capacity)
             self.data[: self.size] = old[: self.size]
         return 0
@@ -57,5 +62,17 @@ class Vector:
         self.data[index] = value
 
 
-def _allocate(count: int) -> memoryview:
-    return memoryview(bytearray(8 * count)).cast("Q")
+def _allocate(count: Py_ssize_t) -> Any:
+    """A large vector is mapped, so that the room which it never uses costs no memory."""
+    if count < _SMALLEST_MAPPED:
+        return _ZERO * count
+    import mmap
+
+    try:
+        pages = mmap.mmap(-1, 8 * count, access=mmap.ACCESS_COPY)
+    except OSError:
+        raise MemoryError from None
+    if hasattr(mmap, "MADV_HUGEPAGE"):
+        with suppress(OSError):  # taking small pages one by one costs as much as decoding
+            pages.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(pages).cast("Q")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import cython  # noqa: F401
@@ -173,7 +174,8 @@ class AttributeTable:
 
     def replace_everywhere(self, replacements: Mapping[AttributeList, AttributeList]) -> None:
         """Gives every function and call that has a key its value, without opening any body."""
-        kept = [(variable, variable.attribute_list) for variable in self.module.variable_list]
+        with_attributes = filter(attrgetter("list_id"), self.module.variable_list)
+        kept = [(variable, variable.attribute_list) for variable in with_attributes]
         self.restore([self.empty, *[replacements.get(each, each) for each in self.lists[1:]]])
         for variable, attribute_list in kept:
             variable.attribute_list = attribute_list

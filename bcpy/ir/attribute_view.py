@@ -13,6 +13,7 @@ from bcpy.attributes.syntax import Pattern, parse_attribute, parse_pattern
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT, Attribute, AttributeSet
 from bcpy.errors import Error
 from bcpy_schemas import types
+from bcpy_schemas.attribute_kinds import Form
 
 
 class AttributeView(MutableSet[str]):
@@ -60,7 +61,7 @@ class AttributeView(MutableSet[str]):
         result = current.edits.get(key)
         if result is None:
             attribute = parse_attribute(value) if isinstance(value, str) else value
-            pointee = slot_pointee(owner, self._slot) if _takes_type(attribute) else None
+            pointee = slot_pointee(owner, self._slot) if takes_type(attribute) else None
             result = current.with_slot(
                 self._slot, with_added(owner.module, self.stored, attribute, self._slot, pointee)
             )
@@ -131,8 +132,8 @@ def slot_pointee(owner: Any, slot: int) -> str | None:
     return text
 
 
-def _takes_type(attribute: Attribute) -> bool:
-    return attribute.kind is not None and attribute.kind.form.name == "TYPE"
+def takes_type(attribute: Attribute) -> bool:
+    return attribute.kind is not None and attribute.kind.form == Form.TYPE
 
 
 def _pattern(value: str | Attribute) -> Pattern:

@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from bcpy.ir.symbols import Attributed, CallSite, Function
+import cython
+
+from bcpy.ir.symbols import Attributed, CallSite, Function, Survey
+
+_NOW = cython.declare(cython.int, 1)
+_BEFORE = cython.declare(cython.int, 2)
 
 
 def commit_bodies(module: Any) -> bool:
     """Encodes the open bodies that have changed, and says whether any body ever has."""
     function: Function
-    has_changed = False
+    has_changed: cython.bint = False
     for function in module.function_list:
         if function.open_body is not None:
             module.bodies.survey(function)
@@ -21,42 +26,62 @@ def commit_bodies(module: Any) -> bool:
 def is_changed(module: Any) -> bool:
     if module.attribute_table.has_replacements or commit_bodies(module):
         return True
-    owner: Attributed
-    stored = module.attribute_table.stored
-    for owner in module.globals + _calls_of_edited_functions(module):
-        if owner.lists[owner.list_id] is not stored[owner.stored_list_id]:
-            return True
-    return False
+    return _has_edited(module.function_list) or _has_edited(
+        module.variable_list + _calls_of_edited_functions(module)
+    )
 
 
 def edited(owners: list[Any]) -> list[Any]:
     """Those of some functions, variables or calls whose attributes differ from the file's."""
-    owner: Attributed
     stored = owners[0].module.attribute_table.stored if owners else []
-    return [
-        owner for owner in owners if owner.lists[owner.list_id] is not stored[owner.stored_list_id]
-    ]
+    return [owner for owner in owners if _is_edited(owner, stored)]
+
+
+def _has_edited(owners: list[Any]) -> bool:
+    stored = owners[0].module.attribute_table.stored if owners else []
+    return any(_is_edited(owner, stored) for owner in owners)
+
+
+@cython.cfunc
+def _is_edited(owner: Attributed, stored: Any) -> cython.bint:
+    return owner.lists[owner.list_id] is not stored[owner.stored_list_id]
 
 
 def list_usage(module: Any) -> tuple[set[int], set[int]]:
     """The attribute list ids in use, and those that are known to have lost their last user."""
-    owner: Attributed
     function: Function
-    owners = module.globals + _calls_of_edited_functions(module)
-    used = {owner.list_id for owner in owners}
-    released = {owner.stored_list_id for owner in owners}
+    usage = bytearray(len(module.attribute_table.lists))
+    _mark(usage, module.globals, _NOW | _BEFORE)
+    _mark(usage, _calls_of_edited_functions(module), _NOW | _BEFORE)
     if module.has_scanned_bodies:
         for calls in module.bodies.stored_calls.values():
-            released.update([owner.stored_list_id for owner in calls])
-    released -= used
-    unscanned = [f for f in module.function_list if f.surveyed is None and f.is_defined]
-    if not released or (unscanned and not _has_lost_a_kind(module, used, released)):
+            _mark(usage, calls, _BEFORE)
+    used = {list_id for list_id, mark in enumerate(usage) if mark & _NOW}
+    released = {list_id for list_id, mark in enumerate(usage) if mark == _BEFORE}
+    if not released or not (_is_all_scanned(module) or _has_lost_a_kind(module, used, released)):
         return used, set()
     for function in module.function_list:
-        if function.survey.opaque_reason is not None:
+        survey: Survey = function.survey
+        if survey.opaque_reason is not None:
             return used, set()
-        used.update([owner.list_id for owner in function.survey.calls])
-    return used, released
+        _mark(usage, survey.calls, _NOW)
+    return {list_id for list_id, mark in enumerate(usage) if mark & _NOW}, released
+
+
+@cython.cfunc
+def _mark(usage: bytearray, owners: Any, times: cython.int) -> cython.int:
+    owner: Attributed
+    for owner in owners:
+        usage[owner.list_id] |= times & _NOW
+        usage[owner.stored_list_id] |= times & _BEFORE
+    return 0
+
+
+def _is_all_scanned(module: Any) -> bool:
+    function: Function
+    return not any(
+        function.surveyed is None and function.body_entry >= 0 for function in module.function_list
+    )
 
 
 def _has_lost_a_kind(module: Any, used: set[int], released: set[int]) -> bool:

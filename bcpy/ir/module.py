@@ -14,7 +14,7 @@ from bcpy.errors import BitcodeError, RefusedError
 from bcpy.ir.attribute_lists import AttributeTable
 from bcpy.ir.records import last_field, parse_all
 from bcpy.ir.release import inferred_release, stated_release
-from bcpy.ir.symbol_reader import read_symbols
+from bcpy.ir.symbol_reader import of_class, read_symbols
 from bcpy.ir.symbols import Alias, CallSite, Function, GlobalVariable
 from bcpy.ir.types import TypeTable
 from bcpy.text import decode
@@ -81,8 +81,8 @@ class Module:
             self.read_only_block(BlockId.PARAMATTR),
         )
         self.globals = read_symbols(self, string_table.stored if string_table else None)
-        self.function_list = [each for each in self.globals if type(each) is Function]
-        self.variable_list = [each for each in self.globals if type(each) is GlobalVariable]
+        self.function_list: list[Function] = of_class(self.globals, Function)
+        self.variable_list: list[GlobalVariable] = of_class(self.globals, GlobalVariable)
 
     def __repr__(self) -> str:
         return f"<Module {self.producer!r}: {len(self.function_list)} functions>"

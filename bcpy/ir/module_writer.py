@@ -15,7 +15,7 @@ from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
 from bcpy.ir import changes
 from bcpy.ir.attribute_writer import AttributeWriter
-from bcpy.ir.symbols import CallSite, Function
+from bcpy.ir.symbols import CallSite, Function, GlobalVariable
 from bcpy.text import encode, printable
 from bcpy_schemas import module as schema
 from bcpy_schemas import symbols
@@ -78,9 +78,11 @@ class ModuleWriter:
         if module.types.kept_count > module.types.stored_count:
             for index in entries.blocks(BlockId.TYPE):
                 self.actions[index] = partial(module.types.write, self.writer)
+        is_disturbed: cython.bint = bool(self.disturbed_values)
         for function in module.function_list:
-            has_stale_lists = function.calls_edited and self._has_stale_lists(function)
-            if has_stale_lists or (self.disturbed_values and function.survey.has_use_lists):
+            if not (is_disturbed or function.calls_edited):
+                continue
+            if self._has_stale_lists(function) or (is_disturbed and function.survey.has_use_lists):
                 self.actions[function.body_entry] = partial(self._write_body, function)
             elif function.encoded is not None:
                 self.actions[function.body_entry] = partial(
@@ -134,9 +136,10 @@ class ModuleWriter:
         for function in module.function_list:
             entries.set_operand(function.entry, position, file_ids.data[function.list_id])
         position = layouts.variable.position("attributes")
+        variable: GlobalVariable
         for variable in module.variable_list:
             if position < entries.count(variable.entry):
-                entries.set_operand(variable.entry, position, file_ids[variable.list_id])
+                entries.set_operand(variable.entry, position, file_ids.data[variable.list_id])
             elif variable.list_id:
                 self.actions[variable.entry] = partial(self._write_longer, variable, position)
 

@@ -22,6 +22,8 @@ from bcpy_schemas.bitstream import BlockId
 from bcpy_schemas.layout import Layout
 
 _POINTER = cython.declare(ulonglong, types.POINTER.code)
+_EXPLICIT_TYPE_FLAG = cython.declare(ulonglong, schema.EXPLICIT_TYPE_FLAG)
+_ADDRESS_SPACE_SHIFT = cython.declare(ulonglong, schema.ADDRESS_SPACE_SHIFT)
 _ABSENT = cython.declare(Py_ssize_t, 1 << 30)
 
 
@@ -58,13 +60,17 @@ def _positions(version: int) -> dict[int, Any]:
     return {each.code: _Positions(each) for each in layouts if each is not layouts.comdat}
 
 
+def of_class(symbols: list[Any], wanted: Any) -> list[Any]:
+    return [symbol for symbol in symbols if type(symbol) is wanted]
+
+
 def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
     """In record order, so that each one's index is its value id."""
     if module.is_index:
         return []
     entries: Entries = module.entries
     table: TypeTable = module.types
-    lists = module.attribute_table.lists
+    lists: list[Any] = module.attribute_table.lists
     layouts = schema.symbol_layouts(module.version)
     function_code: ulonglong = layouts.function.code
     variable_code: ulonglong = layouts.variable.code
@@ -86,7 +92,7 @@ def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
         stated: ulonglong = entries.operand(index, at.type)
         space: ulonglong = _optional(entries, index, at.address_space, program_space)
         list_id: ulonglong = _optional(entries, index, at.attributes, 0)
-        if list_id >= len(lists):
+        if list_id >= cython.cast(ulonglong, len(lists)):
             raise entries.error(index, f"attribute list {list_id} is used but not defined")
         is_address: cython.bint
         if code == function_code:
@@ -101,8 +107,8 @@ def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
         elif code == variable_code:
             symbol = GlobalVariable(module, lists, list_id)
             flags: ulonglong = entries.operand(index, at.flags)
-            is_address = not flags & schema.EXPLICIT_TYPE_FLAG
-            space = flags >> schema.ADDRESS_SPACE_SHIFT
+            is_address = not flags & _EXPLICIT_TYPE_FLAG
+            space = flags >> _ADDRESS_SPACE_SHIFT
         else:
             symbol = alias = Alias(module, lists, list_id)
             alias.is_ifunc = code == layouts.ifunc.code
@@ -168,7 +174,10 @@ def _name_from_symbol_table(module: Any, found: list[Any]) -> None:
 
 def _number_unnamed(found: list[Any]) -> None:
     symbol: GlobalValue
-    unnamed = [symbol for symbol in found if not symbol.has_name]
+    unnamed = []
+    for symbol in found:
+        if not symbol.has_name:
+            unnamed.append(symbol)
     unnamed.sort(key=_numbering_rank)
     for number, symbol in enumerate(unnamed):
         symbol.name = str(number)

@@ -10,6 +10,8 @@ cdef class TypeTable:
     cdef readonly Py_ssize_t stored_count
     cdef readonly Py_ssize_t kept_count
     cdef Py_ssize_t boolean
+    cdef Py_ssize_t last_pointer
+    cdef unsigned long long last_space
     cdef dict ids
     cdef dict derived
     cdef dict parsed

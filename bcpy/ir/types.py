@@ -58,7 +58,8 @@ class TypeTable:
                 if code in (_POINTER, _OPAQUE_POINTER):
                     self.opaque_pointers = code == _OPAQUE_POINTER
         self.stored_count = self.kept_count = self.rows.size
-        self.boolean = -1
+        self.boolean = self.last_pointer = -1
+        self.last_space = 0
         self.ids: dict[int, dict[tuple[int, ...], int]] = {}
         self.derived: dict[tuple[int, int, int, int], int] = {}
         self.parsed: dict[int, Any] = {}
@@ -149,9 +150,12 @@ class TypeTable:
         return found
 
     def pointer_to(self, pointee: ulonglong, address_space: ulonglong) -> int:
-        if self.opaque_pointers:
-            return self._derive(_OPAQUE_POINTER, 0, address_space, 0)
-        return self._derive(_POINTER, pointee, address_space, 0)
+        if not self.opaque_pointers:
+            return self._derive(_POINTER, pointee, address_space, 0)
+        if self.last_pointer < 0 or self.last_space != address_space:  # nearly all are alike
+            self.last_pointer = self._derive(_OPAQUE_POINTER, 0, address_space, 0)
+            self.last_space = address_space
+        return self.last_pointer
 
     def shaped_like(self, shape: ulonglong, element: ulonglong) -> int:
         """A vector of `element` as long as `shape`, or `element` if that is no vector."""
