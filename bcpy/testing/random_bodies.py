@@ -62,10 +62,12 @@ class RandomBody:
         variables = [symbol.value for symbol in self.module.variables]
         self.scope = _Scope(function.block(), [*variables, *function.arguments], [])
 
-    def write(self) -> None:
+    def write(self, last_callee: FunctionBuilder | None = None) -> None:
         if self.has_tokens and "convergent" in self.function.attributes:
             self.scope.tokens.append(self.block.entry_token())
         self._statements()
+        if last_callee is not None:
+            self._call_to(last_callee)
         self._return()
 
     @property
@@ -141,9 +143,10 @@ class RandomBody:
         self._keep(self.block.alloca(self.choices.pick((*NUMBERS, RECORD))))
 
     def _call(self, is_indirect: bool = False) -> None:
-        if not self.callees:
-            return
-        callee = self.choices.pick(self.callees)
+        if self.callees:
+            self._call_to(self.choices.pick(self.callees), is_indirect)
+
+    def _call_to(self, callee: FunctionBuilder, is_indirect: bool = False) -> None:
         arguments = [self._operand(each) for each in callee.parameter_types]
         if self.draft.types.fields(callee.value_type).is_vararg:
             arguments += self.choices.some(2, lambda: self._operand(self.choices.pick(NUMBERS)))

@@ -118,13 +118,13 @@ class _RandomModule:
         choices.some(1, self._variable, 30)  # this one may hold a definition's address
         choices.some(1, self._kernel, 70)
         if self.always_tokens:
-            self._write_body(self.module.function("main", attributes=_CONVERGENT), self.callees)
+            self._body(self.module.function("main", attributes=_CONVERGENT), self.callees).write()
         return self.module
 
-    def _write_body(self, function: FunctionBuilder, callees: list[FunctionBuilder]) -> None:
+    def _body(self, function: FunctionBuilder, callees: list[FunctionBuilder]) -> RandomBody:
         choices = self.choices
         has_tokens = self.always_tokens or (self.may_have_tokens and not choices.chance(10))
-        RandomBody(choices, function, callees, has_tokens).write()
+        return RandomBody(choices, function, callees, has_tokens)
 
     def _declare(self, intrinsic: _Intrinsic) -> FunctionBuilder:
         name, type, attributes, params = intrinsic
@@ -156,12 +156,14 @@ class _RandomModule:
         self._callable("external", "external", pure if self.choices.chance(40) else [])
 
     def _definitions(self) -> None:
-        """One that calls only earlier functions, or one or two that may also call each other."""
-        earlier, is_recursive = list(self.callees), self.choices.chance(35)
-        group = [self._definition() for _ in range(1 + (is_recursive and self.choices.chance(50)))]
-        for function in group:
-            # Listed twice, they are the likelier to be called.
-            self._write_body(function, group * 2 + earlier if is_recursive else earlier)
+        """One that calls only earlier functions, or a cycle of one or two."""
+        earlier = list(self.callees)
+        if not self.choices.chance(25):
+            self._body(self._definition(), earlier).write()
+            return
+        cycle = [self._definition() for _ in range(1 + self.choices.chance(50))]
+        for function, callee in zip(cycle, reversed(cycle), strict=True):
+            self._body(function, self.callees).write(callee)
 
     def _definition(self) -> FunctionBuilder:
         hints = ["alwaysinline"] * self.choices.chance(40)
@@ -176,7 +178,7 @@ class _RandomModule:
             calling_convention=self.target.kernel_convention,
         )
         add_random_attributes(self.choices, self.module.draft, function, self.avoided)
-        self._write_body(function, self.callees)
+        self._body(function, self.callees).write()
 
     def _variable(self) -> None:
         choices, name = self.choices, self._name("g")
