@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
-import cython  # noqa: F401
+import cython
+from cython import Py_ssize_t, ulonglong
 
 from bcpy.attributes.codec import decode_group, decode_packed, encode_group
 from bcpy.attributes.value import FUNCTION_SLOT, Attribute, AttributeSet
@@ -21,6 +22,7 @@ from bcpy_schemas.attributes import GROUP, LIST, PACKED_LIST
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
 
+_FUNCTION_SLOT = cython.declare(ulonglong, FUNCTION_SLOT)
 _ID = GROUP.position("id")
 _SLOT = GROUP.position("slot")
 
@@ -28,12 +30,10 @@ _SLOT = GROUP.position("slot")
 class Group:
     """The attributes of one slot. `entry` is its record, and -1 if the file has none."""
 
-    __slots__ = ("attributes", "entry", "id", "slot")
-
-    def __init__(self, slot: int, attributes: AttributeSet | None, id: int, entry: int) -> None:
+    def __init__(self, slot: ulonglong, attributes: Any, id: Any, entry: Py_ssize_t) -> None:
         self.slot = slot
-        self.attributes = attributes
-        self.id = id
+        self.attributes: AttributeSet | None = attributes
+        self.id: int = id
         self.entry = entry
 
 
@@ -43,57 +43,74 @@ class AttributeList:
     Thousands of functions share one object, so work on it can be cached by identity.
     """
 
-    __slots__ = ("_by_slot", "_sets", "edits", "groups", "id", "table")
-
-    def __init__(self, table: AttributeTable, groups: tuple[Group, ...]) -> None:
-        self.table = table
-        self.groups = groups
+    def __init__(self, table: Any, groups: Any) -> None:
+        self.table: AttributeTable = table
+        self.groups: tuple[Group, ...] = groups
         self.id = 0  # where `table.lists` holds it, or 0
-        self.edits: dict[object, AttributeList] = {}  # what views have made of it
-        self._sets: dict[int, AttributeSet] = {}
-        self._by_slot: dict[int, list[Group]] | None = None
+        self.edits: dict[object, AttributeList] | None = None  # what views have made of it
+        self._function_set: AttributeSet | None = None
+        self._slots: dict[int, AttributeSet] | None = None
 
     def __repr__(self) -> str:
         return f"<AttributeList {self.slots()}>"
 
-    def get(self, slot: int = FUNCTION_SLOT) -> AttributeSet:
-        found = self._sets.get(slot)
-        if found is None:
-            groups = self._groups_by_slot().get(slot, ())
-            sets = [self.table.decode(group) for group in groups]
-            found = self._sets[slot] = sets[0] if len(sets) == 1 else tuple(chain(*sets))
-        return found
+    def get(self, slot: SupportsIndex = FUNCTION_SLOT) -> AttributeSet:
+        """Most jobs ask for the function's slot alone, so only that is decoded for them."""
+        group: Group
+        if slot != FUNCTION_SLOT:
+            return self._all_slots().get(int(slot), ())
+        if self._function_set is None:
+            own = [group for group in self.groups if group.slot == _FUNCTION_SLOT]
+            self._function_set = _joined(self.table, own)
+        return self._function_set
 
     def slots(self) -> dict[int, AttributeSet]:
         """The slots that have attributes."""
-        return {slot: self.get(slot) for slot in self._groups_by_slot()}
+        return dict(self._all_slots())
 
     def with_slot(self, slot: int, attributes: AttributeSet) -> AttributeList:
         """The list with one slot replaced; itself if that changes nothing. Checks nothing."""
-        return self.with_slots({slot: attributes})
+        return self if _same(attributes, self.get(slot)) else self._with({slot: attributes})
 
     def with_slots(self, new: Mapping[int, AttributeSet]) -> AttributeList:
         changed = {slot: each for slot, each in new.items() if not _same(each, self.get(slot))}
-        if not changed:
-            return self
-        groups = [group for group in self.groups if group.slot not in changed]
-        groups += [self.table.group(slot, each) for slot, each in changed.items() if each]
-        groups.sort(key=_stored_order)
-        return self.table.intern(tuple(groups))
+        return self._with(changed) if changed else self
 
     def mapped(self, change: Callable[[AttributeSet, int], AttributeSet]) -> AttributeList:
         """The list with `change(attributes, slot)` applied to each slot that has attributes."""
         return self.with_slots({slot: change(each, slot) for slot, each in self.slots().items()})
 
-    def _groups_by_slot(self) -> dict[int, list[Group]]:
-        """LLVM writes one group for a slot, but reads any number."""
-        if self._by_slot is None:
-            self._by_slot = {}
+    def _with(self, changed: Any) -> AttributeList:
+        group: Group
+        groups = [group for group in self.groups if group.slot not in changed]
+        for slot, attributes in changed.items():
+            if attributes:
+                groups.append(self.table.group(slot, attributes))
+        groups.sort(key=_stored_order)
+        return self.table.intern(tuple(groups))
+
+    def _all_slots(self) -> dict[int, AttributeSet]:
+        group: Group
+        if self._slots is None:
+            by_slot: dict[int, list[Group]] = {}
             for group in self.groups:
-                self._by_slot.setdefault(group.slot, []).append(group)
-        return self._by_slot
+                by_slot.setdefault(group.slot, []).append(group)
+            self._slots = {slot: _joined(self.table, each) for slot, each in by_slot.items()}
+        return self._slots
 
 
+@cython.cfunc
+def _joined(table: Any, groups: Any) -> AttributeSet:
+    """LLVM writes one group for a slot, but reads any number."""
+    sets: list[Any] = []
+    group: Group
+    for group in groups:
+        sets.append(table.decode(group) if group.attributes is None else group.attributes)
+    joined: AttributeSet = sets[0] if len(sets) == 1 else tuple(chain(*sets))
+    return joined
+
+
+@cython.cfunc
 def _same(a: AttributeSet, b: AttributeSet) -> bool:
     return a is b or (len(a) == len(b) and set(a) == set(b))
 
@@ -108,7 +125,7 @@ def _encoded(slot: int, attributes: AttributeSet) -> list[int]:
 
 
 def _stored_order(group: Group) -> int:
-    return -1 if group.slot == FUNCTION_SLOT else group.slot
+    return -1 if group.slot == _FUNCTION_SLOT else group.slot
 
 
 class AttributeTable:
@@ -120,6 +137,7 @@ class AttributeTable:
         self.list_entries = lists or Entries()
         self._lists: dict[tuple[Group, ...], AttributeList] = {}
         self._groups: dict[tuple[int, frozenset[object]], Group] = {}
+        self._by_identity: dict[int, tuple[AttributeSet, Group]] = {}
         self._decoded_slots: set[int] = set()
         self.stored_groups = self._read_groups()
         self.empty = self.intern(())
@@ -148,6 +166,14 @@ class AttributeTable:
 
     def group(self, slot: int, attributes: AttributeSet) -> Group:
         """The one group that holds these attributes, a stored one where there is such."""
+        # One set goes into list after list, and hashing it each time would cost the most.
+        known = self._by_identity.get(id(attributes))
+        if known is None or known[1].slot != slot:
+            known = self._by_identity[id(attributes)] = (attributes, self._find(slot, attributes))
+        return known[1]
+
+    def _find(self, slot: int, attributes: AttributeSet) -> Group:
+        stored: Group
         if _has_type(attributes):
             attributes = tuple([self._with_plain_type(each) for each in attributes])
         if slot not in self._decoded_slots:
@@ -160,9 +186,10 @@ class AttributeTable:
         )
 
     def intern(self, groups: tuple[Group, ...]) -> AttributeList:
-        if groups not in self._lists:
-            self._lists[groups] = AttributeList(self, groups)
-        return self._lists[groups]
+        found = self._lists.get(groups)
+        if found is None:
+            found = self._lists[groups] = AttributeList(self, groups)
+        return found
 
     def id_of(self, attribute_list: AttributeList) -> int:
         if attribute_list.table is not self:
@@ -208,7 +235,7 @@ class AttributeTable:
             self.lists[list_id].id = list_id
 
     def _read_groups(self) -> dict[int, Group]:
-        entries = self.group_entries
+        entries: Entries = self.group_entries
         groups = {}
         for index in entries.records(GROUP.code):
             group_id = entries.operand(index, _ID)
@@ -216,14 +243,17 @@ class AttributeTable:
         return groups
 
     def _read_lists(self) -> None:
-        entries = self.list_entries
+        entries: Entries = self.list_entries
+        packed_code: ulonglong = PACKED_LIST.code
+        index: Py_ssize_t
+        stored_groups = self.stored_groups
         for index in sorted(entries.records(LIST.code) + entries.records(PACKED_LIST.code)):
-            if entries.codes[index] == PACKED_LIST.code:
+            if entries.codes.data[index] == packed_code:
                 packed = parse(PACKED_LIST, entries, index).entries
                 groups = [self._packed_group(each.slot, each.bits) for each in packed if each.bits]
             else:
                 try:
-                    groups = [self.stored_groups[each] for each in entries.operands_of(index)]
+                    groups = [stored_groups[each] for each in entries.operands_of(index)]
                 except KeyError as error:
                     cause = f"dangling group: attribute group {error} is used but not defined"
                     raise entries.error(index, cause) from None

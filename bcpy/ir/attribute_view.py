@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, MutableSet
 from functools import lru_cache
 from typing import Any
 
-import cython  # noqa: F401
+import cython
 
 from bcpy.attributes import spelling
 from bcpy.attributes.syntax import Pattern, parse_attribute, parse_pattern
@@ -58,7 +58,7 @@ class AttributeView(MutableSet[str]):
         owner = self._owner
         current = owner.attribute_list
         key = (self._slot, value)
-        result = current.edits.get(key)
+        result = _edits(current).get(key)
         if result is None:
             attribute = parse_attribute(value) if isinstance(value, str) else value
             pointee = slot_pointee(owner, self._slot) if takes_type(attribute) else None
@@ -72,7 +72,7 @@ class AttributeView(MutableSet[str]):
     def discard(self, value: str | Attribute) -> None:
         current = self._owner.attribute_list
         key = (value, self._slot)
-        result = current.edits.get(key)
+        result = _edits(current).get(key)
         if result is None:
             remaining = spelling.removed(self.stored, _pattern(value), self._slot)
             result = current.edits[key] = current.with_slot(self._slot, remaining)
@@ -97,6 +97,13 @@ class AttributeView(MutableSet[str]):
 
     def clear(self) -> None:
         self._owner.attribute_list = self._owner.attribute_list.with_slot(self._slot, ())
+
+
+@cython.cfunc
+def _edits(attribute_list: Any) -> Any:
+    if attribute_list.edits is None:
+        attribute_list.edits = {}
+    return attribute_list.edits
 
 
 def with_added(

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-import cython  # noqa: F401
-
 from bcpy.attributes.codec import encode_packed
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.writer import BitWriter
@@ -48,6 +46,7 @@ class AttributeWriter:
             self._lists[self.file_ids[list_id]] = table.lists[list_id]
 
         self._is_packed = bool(table.list_entries.records(PACKED_LIST.code))
+        self._is_packed |= module.release < LIST.since
         self._next_group_id = max(table.stored_groups, default=0) + 1
         self._new_groups: dict[Group, int] = {}
         self._list_records = {
@@ -87,8 +86,8 @@ class AttributeWriter:
         _write_block(writer, BlockId.PARAMATTR, self._table.list_entries, replaced, added)
 
     def _list_record(self, attribute_list: AttributeList) -> _Record:
-        module = self._table.module
-        if self._is_packed or module.release < LIST.since:
+        if self._is_packed:
+            module = self._table.module
             slots = attribute_list.slots()
             # The old form has the function's slot last.
             entries = [{"slot": slot, "bits": encode_packed(slots[slot])} for slot in sorted(slots)]
@@ -99,16 +98,22 @@ class AttributeWriter:
                     f"LLVM {module.reader_release:g} cannot store these attributes; "
                     "name a newer reader with --llvm"
                 )
-        return LIST.code, [self._group_id(group) for group in attribute_list.groups]
+        group: Group
+        ids = [
+            group.id if group.entry >= 0 else self._new_id(group) for group in attribute_list.groups
+        ]
+        return LIST.code, ids
 
-    def _group_id(self, group: Group) -> int:
-        if group.entry >= 0:
-            return group.id
+    def _new_id(self, group: Group) -> int:
         return self._new_groups.setdefault(group, self._next_group_id + len(self._new_groups))
 
 
 def _groups(lists: Iterable[AttributeList]) -> set[Group]:
-    return {group for each in lists for group in each.groups}
+    each: AttributeList
+    found: set[Group] = set()
+    for each in lists:
+        found.update(each.groups)
+    return found
 
 
 def _write_block(

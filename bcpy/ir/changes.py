@@ -89,13 +89,13 @@ def _has_lost_a_kind(module: Any, used: set[int], released: set[int]) -> bool:
     table = module.attribute_table
 
     def groups(list_ids: set[int]) -> set[Any]:
-        return {group for list_id in list_ids for group in table.lists[list_id].groups}
+        return set().union(*[table.lists[list_id].groups for list_id in list_ids])
 
     def kinds(found: set[Any]) -> set[int | None]:
         return {each.code for group in found for each in table.decode(group)} - {None}
 
     gone, kept = groups(released), groups(used)
-    missing = kinds(gone - kept) - kinds(kept - gone)
+    missing = kinds(gone - kept) - kinds({group for group in kept if group.entry < 0})
     return bool(missing and missing - kinds(kept))
 
 

@@ -125,7 +125,7 @@ class Module:
             )
         self._reader_release = release
         for each in self.attribute_table.lists:
-            each.edits.clear()
+            each.edits = None
 
     @cached_property
     def triple(self) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from hashlib import sha1
+from struct import Struct
 from typing import TYPE_CHECKING, Any
 
 import cython
@@ -15,7 +17,7 @@ from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
 from bcpy.ir import changes
 from bcpy.ir.attribute_writer import AttributeWriter
-from bcpy.ir.symbols import CallSite, Function, GlobalVariable
+from bcpy.ir.symbols import CallSite, Function, GlobalValue, GlobalVariable
 from bcpy.text import encode, printable
 from bcpy_schemas import module as schema
 from bcpy_schemas import symbols
@@ -28,7 +30,7 @@ _FNENTRY = cython.declare(ulonglong, symbols.FNENTRY.code)
 _FNENTRY_VALUE = cython.declare(Py_ssize_t, symbols.FNENTRY.position("value"))
 _FNENTRY_OFFSET = cython.declare(Py_ssize_t, symbols.FNENTRY.position("offset"))
 _WORD_MASK = cython.declare(ulonglong, 0xFFFFFFFF)
-_HASH_WORDS = 5
+_HASH_WORDS = Struct(">5I")
 
 
 class ModuleWriter:
@@ -238,17 +240,14 @@ class ModuleWriter:
 
     def _write_hash(self, index: int) -> None:
         """LLVM's own recipe, so that the linker's cache sees a new module."""
-        from hashlib import sha1
-
+        symbol: GlobalValue
         names = "".join([symbol.name for symbol in self.module.globals if symbol.has_name])
         has_string_table = self.module.version >= schema.STRING_TABLE_VERSION
         digest = sha1(encode(names) if has_string_table else b"", usedforsecurity=False)
         for piece in self.writer.pieces(self.first_word):
             digest.update(piece)
-        value = digest.digest()
-        words = [int.from_bytes(value[4 * i : 4 * i + 4], "big") for i in range(_HASH_WORDS)]
-        operands = schema.HASH.build({"words": words})
-        self.writer.record(schema.HASH.code, operands, self.module.entries.kinds[index])
+        words = _HASH_WORDS.unpack(digest.digest())
+        self.writer.record(schema.HASH.code, words, self.module.entries.kinds[index])
 
 
 def _skip() -> None:

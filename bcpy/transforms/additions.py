@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bcpy.attributes import spelling
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT, Attribute, AttributeSet, find
 from bcpy.ir.attribute_lists import AttributeList
-from bcpy.ir.attribute_view import slot_pointee, with_added
+from bcpy.ir.attribute_view import slot_pointee, takes_type, with_added
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
 from bcpy.transforms.rule import PARAMS, Rule
@@ -98,7 +98,7 @@ class Additions:
             is_abi = spelling.is_abi(attribute, (*before, *fitting), slot)
             if keeps_abi if is_abi else abi_only:
                 continue
-            pointee = slot_pointee(owner, slot) if _takes_type(attribute) else None
+            pointee = slot_pointee(owner, slot) if takes_type(attribute) else None
             result = with_added(self._module, result, attribute, slot, pointee)
             self.placed.add(attribute)
             self.has_abi |= is_abi
@@ -118,7 +118,7 @@ class Additions:
             return f"{attribute} cannot stand on a void result"
         if attribute.is_string:
             return ""
-        if _takes_type(attribute) and attribute.value is None and facts.category == "pointer":
+        if takes_type(attribute) and attribute.value is None and facts.category == "pointer":
             return ""  # the pointee fills it in, or adding it says what is missing
         if attribute.form == Form.TYPE:
             syntax = self._module.type_syntax
@@ -134,7 +134,3 @@ class Additions:
         from bcpy.ir.sites import Sites
 
         return Sites(self._module)
-
-
-def _takes_type(attribute: Attribute) -> bool:
-    return attribute.kind is not None and attribute.kind.form == Form.TYPE

@@ -87,12 +87,12 @@ class Editor:
             return True
 
     def _reduced(self, current: AttributeList, has_tokens: bool = False) -> AttributeList:
-        result = current
+        changed = {}
         for slot in {each.slot for each in current.groups if self._rule.covers(each.slot)}:
             attributes = _reduced_set(self._rule.edits, current.get(slot), slot, has_tokens)
             if attributes is not None:
-                result = result.with_slot(slot, attributes)
-        return result
+                changed[slot] = attributes
+        return current.with_slots(changed)
 
     @cached_property
     def _token_users(self) -> set[Owner]:

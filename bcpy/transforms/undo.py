@@ -47,12 +47,7 @@ class Undo:
     def restore(self) -> None:
         """Only while no pass has run: it knows nothing of bodies."""
         module = self._module
-        lists = module.attribute_table.lists
-        for each in lists:
-            each.id = 0
-        lists[:] = self._lists
-        for list_id in reversed(range(len(lists))):
-            lists[list_id].id = list_id
+        module.attribute_table.restore(self._lists)
         owners = [*module.function_list, *module.variable_list, *self._calls]
         ids = [*self._function_ids, *self._variable_ids, *self._call_ids]
         for owner, list_id in zip(owners, ids, strict=True):
