@@ -26,12 +26,10 @@ from bcpy.ir.stream import BitcodeStream
 from bcpy.text import decode, nearest, printable
 from bcpy_schemas import plan, records
 from bcpy_schemas.attributes import GROUP
-from bcpy_schemas.bitstream import DEFINE_ABBREVIATION, IR_MAGIC, BlockId, Encoding
+from bcpy_schemas.bitstream import DEFINE_ABBREVIATION, IR_MAGIC, BlockId, Encoding, block_name
 from bcpy_schemas.fields import Role, to_text
 from bcpy_schemas.layout import Layout
 from bcpy_schemas.linker_symbols import LINKER_SYMBOLS
-
-_BLOCK_NAMES = {int(block): block.name for block in BlockId}
 
 
 class Opened(NamedTuple):
@@ -199,7 +197,7 @@ class _Walker:
         if kind == BlockId.BLOCKINFO:
             self.info = block_info(entries)
         is_known = self.is_ir or kind == BlockId.BLOCKINFO
-        name = _BLOCK_NAMES[kind] if is_known and kind in _BLOCK_NAMES else f"BLOCK_{kind}"
+        name = block_name(kind) if is_known else f"BLOCK_{kind}"
         is_shown = is_shown or not self.wanted or kind in self.wanted
         if is_shown:
             start = entries.offsets[0]

@@ -1,4 +1,4 @@
-# cython: wraparound=False
+# cython: wraparound=False, cdivision=True
 """Prints records a byte at a time, since a big module has millions of operands."""
 
 from __future__ import annotations
@@ -131,7 +131,6 @@ class Printer:
         return self._bytes(b"\\%02X" % byte)
 
     @cython.cfunc
-    @cython.cdivision(True)
     def _number(self, number: ulonglong) -> cython.int:
         if number >= 10:
             self._number(number // 10)

@@ -6,13 +6,10 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.analysis.listing import opaque_bodies
-from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId
+from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId, block_name
 
 if TYPE_CHECKING:
-    from bcpy.file import File
     from bcpy.ir.module import Module
-
-_BLOCK_NAMES = {int(block): block.name for block in BlockId}
 
 
 class Overview(NamedTuple):
@@ -66,28 +63,12 @@ def info(module: Module) -> Overview:
     )
 
 
-def file_bytes(file: File) -> dict[str, int]:
-    """Divides a file's size among its outermost blocks. Headers, padding and whatever a
-    container holds besides bitcode count as "other"."""
-    sizes: Counter[str] = Counter()
-    for stream in file.streams:
-        for block in stream.blocks:
-            sizes[_block_name(block.id)] += block.end - block.start
-    # A thin archive is smaller than its members.
-    other = len(file.data) - sizes.total()
-    return dict(sizes.most_common()) | ({"other": other} if other > 0 else {})
-
-
 def _block_bytes(module: Module, size: int) -> dict[str, int]:
     entries = module.entries
     sizes: Counter[str] = Counter()
     for index in range(entries.size):
         if entries.kinds[index] == ENTER_BLOCK:
             block = entries.block(index)
-            sizes[_block_name(block.id)] += block.end - block.start
+            sizes[block_name(block.id)] += block.end - block.start
     sizes[BlockId.MODULE.name] += size - sizes.total()
     return dict(sizes.most_common())
-
-
-def _block_name(block_id: int) -> str:
-    return _BLOCK_NAMES.get(block_id) or f"block#{block_id}"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import NamedTuple
 
-from bcpy.analysis.overview import Overview, file_bytes, info
+from bcpy.analysis.overview import Overview, info
 from bcpy.batch.reading import ModuleResult, ask_modules
 from bcpy.file import File
+from bcpy_schemas.bitstream import block_name
 
 
 class FileOverview(NamedTuple):
@@ -20,4 +22,16 @@ class FileOverview(NamedTuple):
 def describe_file(file: File) -> FileOverview:
     kind, has_native_code = file.container.kind, file.container.has_native_code
     modules = ask_modules(info, file)
-    return FileOverview(kind, has_native_code, len(file.data), file_bytes(file), modules)
+    return FileOverview(kind, has_native_code, len(file.data), _file_bytes(file), modules)
+
+
+def _file_bytes(file: File) -> dict[str, int]:
+    """Divides a file's size among its outermost blocks. Headers, padding and whatever a
+    container holds besides bitcode count as "other"."""
+    sizes: Counter[str] = Counter()
+    for stream in file.streams:
+        for block in stream.blocks:
+            sizes[block_name(block.id)] += block.end - block.start
+    # A thin archive is smaller than its members.
+    other = len(file.data) - sizes.total()
+    return dict(sizes.most_common()) | ({"other": other} if other > 0 else {})

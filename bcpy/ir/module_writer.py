@@ -104,7 +104,7 @@ class ModuleWriter:
     def _has_stale_lists(self, function: Function) -> bool:
         file_ids: Vector = self.file_ids
         site: CallSite
-        for site in function.survey.calls:  # noqa: SIM110 (a generator would not be compiled)
+        for site in function.survey.calls:
             if site.written_list_id != file_ids.data[site.list_id]:
                 return True
         return False

@@ -10,7 +10,6 @@ from construct import ConstructError
 from bcpy.bitstream.entries import Entries
 from bcpy_schemas.layout import Layout
 
-
 _LONGEST_SHARED = 200
 
 

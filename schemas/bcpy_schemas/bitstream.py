@@ -61,6 +61,12 @@ class BlockId(IntEnum):
     SYNC_SCOPE_NAMES = 26
 
 
+def block_name(block_id: int) -> str:
+    return _BLOCK_NAMES.get(block_id) or f"BLOCK_{block_id}"
+
+
+_BLOCK_NAMES = {int(block): block.name for block in BlockId}
+
 SETBID = Layout(1, "SETBID", "block" / Number)
 BLOCKNAME = Layout(2, "BLOCKNAME", "name" / Text())
 SETRECORDNAME = Layout(3, "SETRECORDNAME", "code" / Number, "name" / Text())

@@ -1,4 +1,5 @@
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -38,7 +39,7 @@ def test_block_narrows_it(data):
 def test_the_bits_shown_are_those_of_the_file_and_leave_none_out(data):
     stream = "".join(f"{byte:08b}"[::-1] for byte in data)
     lines = run("dump", "-", "--bits", "--json", stdin=data).json
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         if line["kind"] == "block":
             continue
         bits = "".join(field["bits"] for field in line["bits"])

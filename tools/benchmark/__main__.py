@@ -19,7 +19,7 @@ from tools.benchmark.measure import BCPY, PATIENCE, Cost, race
 def main(
     job: Annotated[str, typer.Option(help="Only the jobs that match this glob.")] = "*",
     size: Annotated[str, typer.Option(help="Only the inputs that match this glob.")] = "*",
-    runs: Annotated[int, typer.Option(min=1, help="The median of this many counts.")] = 3,
+    runs: Annotated[int, typer.Option(min=1, help="The most runs of each; the median counts.")] = 5,
 ) -> None:
     subprocess.run([*BCPY, "--version"], check=True)
     with tempfile.TemporaryDirectory() as folder:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 BCPY = [sys.executable, "-P", "-m", "bcpy"]
 PATIENCE = 20
 _TIMED_OUT = 124
+_SECONDS_OF_REPEATS = 5
 
 
 class Command(NamedTuple):
@@ -41,11 +42,14 @@ def cut_short(command: Command) -> Command:
 
 
 def race(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:
-    """Each command's median wall time and peak memory."""
+    """Each command's median wall time and peak memory. Slow jobs are repeated less."""
+    start = time.perf_counter()
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
             costs[name].append(run(command))
+        if time.perf_counter() - start > _SECONDS_OF_REPEATS:
+            break
     return {
         name: Cost(median(c.seconds for c in each), median(c.megabytes for c in each))
         for name, each in costs.items()
