@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from bcpy.attributes.memory import NONE, WRITE
 from bcpy.attributes.site import Fault, fault
-from bcpy.attributes.value import FUNCTION_SLOT, find, slot_name
+from bcpy.attributes.spelling import memory_effects
+from bcpy.attributes.value import FUNCTION_SLOT, Attribute, find, slot_name
 from bcpy.ir.symbols import CallSite, Function, InlineAssembly
 from bcpy_schemas import intrinsics
 
@@ -25,6 +27,8 @@ _REQUIRED = {
     "amdgcn.cs.chain": ("inreg", (3,)),
 }
 _REQUIRING = tuple(intrinsics.PREFIX + name for name in _REQUIRED)
+STATEPOINT = "llvm.experimental.gc.statepoint"
+_CHAIN = "llvm.amdgcn.cs.chain"
 _ATOMIC_ALIGN_SINCE = 6
 _KNOWN_ARGUMENTS = 64  # the bits of `CallSite.immediates`
 
@@ -43,6 +47,7 @@ def callee_faults(call: CallSite) -> Iterator[Fault]:
     elif call.callee is not None and call.callee.is_intrinsic:
         yield from _immediate_faults(call, call.callee)
         yield from _requirement_faults(call, call.callee)
+        yield from _ban_faults(call, call.callee)
 
 
 def _constraint_faults(call: CallSite, asm: InlineAssembly) -> Iterator[Fault]:
@@ -77,6 +82,25 @@ def _requirement_faults(call: CallSite, callee: Function) -> Iterator[Fault]:
     for slot in slots:
         if not find(call.attribute_list.get(slot), name) and not _is_upgraded(call, name, slot):
             yield _missing("intrinsic-attribute", name, slot, "this intrinsic")
+
+
+def _ban_faults(call: CallSite, callee: Function) -> Iterator[Fault]:
+    attributes = call.attribute_list.get()
+    stated = find(attributes, "preallocated")
+    if stated and required_kind(callee) != _REQUIRED["call.preallocated.arg"]:
+        complaint = "is only valid on a call to llvm.call.preallocated.arg"
+        yield fault("attribute-site", FUNCTION_SLOT, stated, complaint)
+    if callee.name.startswith(_CHAIN) and (stated := find(call.attribute_list.get(4), "inreg")):
+        yield fault("intrinsic-attribute", 4, stated, "is not allowed on a chain's VGPR arguments")
+    if callee.name.startswith(STATEPOINT):
+        for stated in (each for each in attributes if _limits_statepoint(each)):
+            complaint = "is not allowed on a statepoint, which may read and write all memory"
+            yield fault("intrinsic-attribute", FUNCTION_SLOT, stated, complaint)
+
+
+def _limits_statepoint(attribute: Attribute) -> bool:
+    effects = memory_effects((attribute,))
+    return not effects.access & WRITE or not effects._replace(argmem=NONE).access
 
 
 def _is_upgraded(call: CallSite, name: str, slot: int) -> bool:

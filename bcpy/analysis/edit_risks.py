@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bcpy.analysis import census
 from bcpy.analysis.census import ListPair
 from bcpy.analysis.variant_rules import VARIANT_KINDS
+from bcpy.attributes.memory import OLD_WORDS
 from bcpy.attributes.set_rules import COMPANIONS
 from bcpy.attributes.spelling import is_abi
 from bcpy.attributes.validity import (
@@ -22,7 +23,8 @@ from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite
 
 _ALWAYS_LINKED = BODY_DEPENDENT | VARIANT_KINDS
-_SOMETIMES_LINKED = frozenset({"convergent", "align", "returned"})
+_MEMORY_KINDS = OLD_WORDS | {"memory"}
+_SOMETIMES_LINKED = _MEMORY_KINDS | {"convergent", "align", "returned"}
 
 
 class Risk(NamedTuple):
@@ -118,8 +120,11 @@ def _is_linked_in(module: Module, name: str) -> bool:
         from bcpy.analysis.tokens import token_declarations
 
         return bool(token_declarations(module))
-    from bcpy.analysis.callee_rules import required_kind
+    from bcpy.analysis.callee_rules import STATEPOINT, required_kind
     from bcpy.analysis.musttail_rules import ONLY_ABI_SINCE
 
-    required = filter(None, map(required_kind, census.intrinsics_among(module.function_list)))
+    intrinsics = census.intrinsics_among(module.function_list)
+    if name in _MEMORY_KINDS:
+        return any(each.name.startswith(STATEPOINT) for each in intrinsics)
+    required = filter(None, map(required_kind, intrinsics))
     return module.reader_release < ONLY_ABI_SINCE or any(kind == name for kind, _ in required)

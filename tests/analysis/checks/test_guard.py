@@ -268,3 +268,37 @@ def test_a_harmless_edit_scans_no_body_and_imports_no_body_code():
     loaded = subprocess.check_output([sys.executable, "-c", script], input=data).split()
     assert b"bcpy.analysis.guard" in loaded
     assert {b"bcpy.ir.scanner", b"bcpy.ir.body", b"bcpy.analysis.new_faults"}.isdisjoint(loaded)
+
+
+STATEPOINT = """
+declare void @g();declare token @llvm.experimental.gc.statepoint.p0(i64, i32, ptr, i32, i32, ...)
+define void @f() gc "statepoint-example" {
+  %t = call token (i64, i32, ptr, i32, i32, ...) @llvm.experimental.gc.statepoint.p0(
+    i64 0, i32 0, ptr elementtype(void ()) @g, i32 0, i32 0, i32 0, i32 0)
+  ret void
+}"""
+CHAIN = """
+declare void @llvm.amdgcn.cs.chain.p0.i64.i32.i32(ptr, i64, i32, i32, i32, ...)
+define amdgpu_cs_chain void @f(ptr %p) {
+  call void (ptr, i64, i32, i32, i32, ...) @llvm.amdgcn.cs.chain.p0.i64.i32.i32(
+    ptr %p, i64 -1, i32 inreg 1, i32 2, i32 0)
+  unreachable
+}"""
+
+
+@pytest.mark.parametrize(
+    ("text", "parameter", "attribute"),
+    [
+        (STATEPOINT, None, "memory(read)"),
+        (STATEPOINT, None, "memory(argmem: readwrite)"),
+        (STATEPOINT, None, "preallocated(i32)"),
+        (CHAIN, 3, "inreg"),
+    ],
+    ids=["reading", "argmem", "preallocated", "inreg"],
+)
+def test_what_an_intrinsic_bans_on_its_calls_is_refused(text, parameter, attribute):
+    file = load(text)
+    llvm.verify(file.data, 22)
+    (call,) = functions(file)["f"].calls
+    (call if parameter is None else call.params[parameter]).attributes.add(attribute)
+    assert attribute.partition("(")[0] in refusal(file, 22)
