@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from bcpy.analysis import census
-from bcpy.analysis.attribute_obstacles import unreadable_attributes
-from bcpy.analysis.attribute_rules import AttributeRules
-from bcpy.analysis.body_rules import BodyRules
+from bcpy.analysis.checks.attribute_obstacles import unreadable_attributes
+from bcpy.analysis.checks.attribute_rules import AttributeRules
+from bcpy.analysis.checks.body_rules import BodyRules
+from bcpy.analysis.checks.unmarked import unmarked_problems
 from bcpy.analysis.findings import Finding, Problem, problem
-from bcpy.analysis.unmarked import unmarked_problems
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
 
@@ -29,7 +29,7 @@ def check(module: Module, llvm: float | None = None) -> list[Finding]:
     findings = [each.finding() for each in sorted(problems, key=_position)]
     findings += unreadable_attributes(module, census.calls_in(functions), llvm)
     if llvm is not None:
-        from bcpy.analysis.obstacles import obstacles
+        from bcpy.analysis.checks.obstacles import obstacles
 
         findings += obstacles(module, llvm)
     return findings

@@ -5,7 +5,7 @@ from __future__ import annotations
 from weakref import WeakKeyDictionary
 
 from bcpy.analysis import census
-from bcpy.analysis.edit_risks import Edits
+from bcpy.analysis.checks.edit_risks import Edits
 from bcpy.ir.module import Module
 
 _APPROVED: WeakKeyDictionary[Module, object] = WeakKeyDictionary()
@@ -29,7 +29,7 @@ def refuse_new_faults(module: Module) -> None:
         return
     edits = Edits(module, calls)
     if edits.need_checking:
-        from bcpy.analysis.new_faults import refuse_any
+        from bcpy.analysis.checks.new_faults import refuse_any
 
         refuse_any(module, edits)
     _APPROVED[module] = state

@@ -7,10 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.analysis import census
-from bcpy.analysis.callee_rules import required_kind
-from bcpy.analysis.musttail_rules import ONLY_ABI_SINCE
+from bcpy.analysis.checks.callee_rules import required_kind
+from bcpy.analysis.checks.musttail_rules import ONLY_ABI_SINCE
+from bcpy.analysis.checks.variant_rules import VARIANT, VARIANT_KINDS
 from bcpy.analysis.tokens import ENTRY, token_declarations, token_kind
-from bcpy.analysis.variant_rules import VARIANT, VARIANT_KINDS
 from bcpy.attributes.set_rules import set_faults
 from bcpy.attributes.spelling import is_abi
 from bcpy.attributes.validity import X86_INTERRUPT

@@ -267,7 +267,9 @@ def test_a_harmless_edit_scans_no_body_and_imports_no_body_code():
     data = corpus.case("leaf-with-token.ll")
     loaded = subprocess.check_output([sys.executable, "-c", script], input=data).split()
     assert b"bcpy.analysis.guard" in loaded
-    assert {b"bcpy.ir.scanner", b"bcpy.ir.body", b"bcpy.analysis.new_faults"}.isdisjoint(loaded)
+    assert {b"bcpy.ir.scanner", b"bcpy.ir.body", b"bcpy.analysis.checks.new_faults"}.isdisjoint(
+        loaded
+    )
 
 
 STATEPOINT = """

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bcpy.analysis import census
-from bcpy.analysis.attribute_rules import AttributeRules
-from bcpy.analysis.edit_risks import Edits
+from bcpy.analysis.checks.attribute_rules import AttributeRules
+from bcpy.analysis.checks.edit_risks import Edits
+from bcpy.analysis.checks.refusal import refusal
+from bcpy.analysis.checks.variant_rules import VARIANT_KINDS
 from bcpy.analysis.findings import Problem, describe
-from bcpy.analysis.refusal import refusal
-from bcpy.analysis.variant_rules import VARIANT_KINDS
 from bcpy.attributes.validity import BODY_DEPENDENT
 from bcpy.errors import RefusedError
 from bcpy.ir import changes
@@ -46,7 +46,7 @@ def _problems(module: Module, edits: Edits) -> Iterator[Problem]:
     reaches_intrinsic = any(call.callee and call.callee.is_intrinsic for call in risky)
     if not (edits.linked or reaches_intrinsic or edits.has_changed_token_bodies):
         return
-    from bcpy.analysis.body_rules import BodyRules
+    from bcpy.analysis.checks.body_rules import BodyRules
 
     bodies = BodyRules(module, module.reader_release, callers)
     yield from bodies.of_token_markings()

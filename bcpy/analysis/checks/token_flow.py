@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 
+from bcpy.analysis.checks.token_rules import makes_token, token_problem
 from bcpy.analysis.cycles import Cycle, Cycles
 from bcpy.analysis.dominators import Dominators
 from bcpy.analysis.findings import Problem
 from bcpy.analysis.graph import reverse_postorder
-from bcpy.analysis.token_rules import makes_token, token_problem
 from bcpy.analysis.tokens import LOOP, token_kind, token_of
 from bcpy.ir.body import Body
 from bcpy.ir.symbols import CallSite

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bcpy.analysis import census
 from bcpy.analysis.census import ListPair
-from bcpy.analysis.variant_rules import VARIANT_KINDS
+from bcpy.analysis.checks.variant_rules import VARIANT_KINDS
 from bcpy.attributes.memory import OLD_WORDS
 from bcpy.attributes.set_rules import COMPANIONS
 from bcpy.attributes.spelling import is_abi
@@ -120,8 +120,8 @@ def _is_linked_in(module: Module, name: str) -> bool:
         from bcpy.analysis.tokens import token_declarations
 
         return bool(token_declarations(module))
-    from bcpy.analysis.callee_rules import STATEPOINT, required_kind
-    from bcpy.analysis.musttail_rules import ONLY_ABI_SINCE
+    from bcpy.analysis.checks.callee_rules import STATEPOINT, required_kind
+    from bcpy.analysis.checks.musttail_rules import ONLY_ABI_SINCE
 
     intrinsics = census.intrinsics_among(module.function_list)
     if name in _MEMORY_KINDS:

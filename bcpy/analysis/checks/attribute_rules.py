@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import cache
 
 from bcpy.analysis import census
-from bcpy.analysis.callee_rules import callee_faults
+from bcpy.analysis.checks.callee_rules import callee_faults
+from bcpy.analysis.checks.variant_rules import VARIANT, variant_faults
 from bcpy.analysis.findings import Problem
-from bcpy.analysis.variant_rules import VARIANT, variant_faults
 from bcpy.attributes import validity
 from bcpy.attributes.site import Fault
 from bcpy.attributes.spelling import is_abi

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 
 from bcpy.analysis import census
+from bcpy.analysis.checks.newer_operations import newer_operations
+from bcpy.analysis.checks.places import finding_on
 from bcpy.analysis.findings import Finding
-from bcpy.analysis.newer_operations import newer_operations
-from bcpy.analysis.places import finding_on
 from bcpy.bitstream.entries import Entries
 from bcpy.ir.module import Module
 from bcpy.ir.release import VERSION_SINCE as VERSION_SINCE

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from bcpy.analysis.callee_rules import required_kind
+from bcpy.analysis.checks.callee_rules import required_kind
 from bcpy.analysis.findings import Problem
 from bcpy.attributes.set_rules import IMMARG_WITH_RANGE_SINCE, known_kinds
 from bcpy.attributes.site import fault

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bcpy.analysis import census
+from bcpy.analysis.checks.places import finding_on
 from bcpy.analysis.findings import Finding, Owner
-from bcpy.analysis.places import finding_on
 from bcpy.attributes.site import removal
 from bcpy.attributes.spelling import first_release
 from bcpy.attributes.value import Attribute, slot_class

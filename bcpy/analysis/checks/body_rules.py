@@ -6,18 +6,22 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from bcpy.analysis import census
-from bcpy.analysis.constant_rules import constant_problems, immediate_ranges, is_atomic_transfer
-from bcpy.analysis.effects import CallEffects
-from bcpy.analysis.findings import Problem
-from bcpy.analysis.musttail_rules import musttail_problems
-from bcpy.analysis.operand_rules import OPERAND_KINDS, PREALLOCATED_SETUP, OperandRules
-from bcpy.analysis.token_flow import TokenFlow
-from bcpy.analysis.token_rules import (
+from bcpy.analysis.checks.constant_rules import (
+    constant_problems,
+    immediate_ranges,
+    is_atomic_transfer,
+)
+from bcpy.analysis.checks.musttail_rules import musttail_problems
+from bcpy.analysis.checks.operand_rules import OPERAND_KINDS, PREALLOCATED_SETUP, OperandRules
+from bcpy.analysis.checks.token_flow import TokenFlow
+from bcpy.analysis.checks.token_rules import (
     knows_tokens,
     marking_problems,
     operand_problems,
     order_problems,
 )
+from bcpy.analysis.effects import CallEffects
+from bcpy.analysis.findings import Problem
 from bcpy.analysis.tokens import token_declarations
 from bcpy.ir.body import Body
 from bcpy.ir.module import Module

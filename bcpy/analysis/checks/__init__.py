@@ -1,0 +1,1 @@
+"""The rules behind `check` and the guard, one family a file."""
