@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "kernel.bc"
+SMALL_FUNCTION = 30
 
 
 def rewrite(data: bytes, rule: str) -> object:
@@ -31,6 +32,18 @@ def add_by_loop(data: bytes) -> object:
     for function in file.modules[0].functions.values():
         function.attributes.add("cold")
     return file.to_bytes()
+
+
+def mark_small(data: bytes, output: str) -> None:
+    """Makes an input for `inline`, since the real ones leave it next to nothing to do."""
+    import bcpy
+
+    file = bcpy.load(data)
+    for function in file.modules[0].function_list:
+        if 0 < function.survey.instruction_count <= SMALL_FUNCTION:
+            function.attributes -= {"optnone", "noinline"}
+            function.attributes.add("alwaysinline")
+    file.save(output)
 
 
 def ask(data: bytes, question: str) -> object:

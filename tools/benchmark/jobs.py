@@ -96,6 +96,7 @@ def file_jobs(source: Input, scratch: Path) -> Iterator[Job]:
     run(bcpy("rewrite", path, "--add", "cold", "-o", edited))
     listing = in_process("ask", path, "list_attributes")
     yield Job("attrs", bcpy("attrs", path), listing, disassembler, 3)
+    yield Job("attrs, calls too", bcpy("attrs", path, "--sites", "both"), None, disassembler, 3)
     yield Job("diff", bcpy("diff", path, edited), in_process("diff", path, edited), disassembler, 3)
     verifier = opt("verify", output=False)
     yield Job("check", bcpy("check", path), in_process("ask", path, "check"), verifier, 2)
@@ -147,6 +148,12 @@ def other_jobs(scratch: Path) -> Iterator[tuple[str, Job]]:
     theirs = tool("llvm-reduce", "--delta-passes=attributes", f"--test={test}", library, "-o", out)
     ours = bcpy("reduce", library, "--test", test, "-j", 1, "-o", out)
     yield "190 kB", Job("reduce", ours, None, {"llvm-reduce": theirs}, 2)
+
+    marked = scratch / "marked.bc"
+    run(in_process("mark_small", INPUTS[3].path, marked))
+    inlining = bcpy("rewrite", marked, "--passes", "inline", "-o", out)
+    theirs = tool("opt", marked, "-passes=always-inline", "-disable-verify", "-o", out)
+    yield INPUTS[3].label, Job("inline many", inlining, None, {"opt always-inline": theirs}, 2)
 
     count = 300
     stress = f"for i in $(seq {count}); do $0 -seed $i | $1 -o {out}; done"
