@@ -27,7 +27,7 @@ def is_hot(path: Path) -> bool:
     return bool(imports_cython) or path.with_suffix(".pxd").exists()
 
 
-flags = [] if os.name == "nt" else ["-O3", "-g0"]
+flags = [] if os.name == "nt" else ["-g0"]  # debug info doubles the time to install
 extensions = cythonize(
     [
         Extension(".".join(path.with_suffix("").parts), [str(path)], extra_compile_args=flags)

@@ -100,6 +100,9 @@ SignedValue = Operand(Role.SIGNED_VALUE)
 AbsoluteValue = Operand(Role.ABSOLUTE_VALUE)
 
 
+_SIGN_EXTENDED = ((1 << 32) - 1, (1 << 64) - 1)
+
+
 class _WideText(bytes):
     """Text that LLVM stored with its high bytes sign-extended, and the operands as they were."""
 
@@ -115,18 +118,27 @@ class Text(Field):
 
     def _parse(self, stream: Any, context: Any, path: str) -> bytes:
         if not self.terminated:
-            return to_text(stream.take(stream.left, path))
+            return _checked_text(stream.take(stream.left, path), path)
         try:
             length = stream.operands.index(0, stream.position) - stream.position
         except ValueError:
             raise LayoutError(f"the record's {field_name(path)} has no end") from None
-        return to_text(stream.take(length + 1, path)[:-1])
+        return _checked_text(stream.take(length + 1, path)[:-1], path)
 
     def _build(self, obj: Any, stream: Any, context: Any, path: str) -> Any:
         text = [*getattr(obj, "operands", obj), *[0] * self.terminated]
         stream.operands += text
         stream.labels += [(path, Role.CHARACTER)] * len(text)
         return obj
+
+
+def _checked_text(operands: list[int], path: str) -> bytes:
+    text = to_text(operands)
+    if isinstance(text, _WideText) and any(
+        operand > 0xFF and operand | 0x7F not in _SIGN_EXTENDED for operand in operands
+    ):
+        raise LayoutError(f"the record's {field_name(path)} is not a string")
+    return text
 
 
 def to_text(operands: list[int]) -> bytes:

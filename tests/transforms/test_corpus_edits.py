@@ -40,7 +40,11 @@ def having(word, pattern, text):
 
 def reader_of(data):
     """The file's own LLVM, or the nearest that reads it."""
-    return llvm.nearest_release(bcpy.load(data).modules[0].release)
+    release = llvm.nearest_release(bcpy.load(data).modules[0].release)
+    # A vendor's file may hold records that LLVM took up only later.
+    while llvm.run("llvm-dis", release, input=data).returncode:
+        release = llvm.nearest_release(release + 1)
+    return release
 
 
 def check_add_and_remove(data, release):
