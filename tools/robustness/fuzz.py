@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 from random import Random
 
 import atheris  # type: ignore[import-untyped]
@@ -17,6 +19,11 @@ from tools import corpus
 from tools.llvm import CHECKOUT
 
 with atheris.instrument_imports(include=["bcpy", "bcpy_schemas"]):
+    # Much of bcpy is imported on demand, which would be too late to instrument it.
+    for layer in ("containers", "ir", "analysis", "transforms"):
+        folders = import_module(f"bcpy.{layer}").__path__
+        for found in walk_packages(folders, f"bcpy.{layer}."):
+            import_module(found.name)
     from tools.robustness.damage import sources
     from tools.robustness.mutations import records
     from tools.robustness.targets import TARGETS, exercise
