@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     from bcpy.batch.cluster import dask_executor as dask_executor
     from bcpy.batch.comparing import diff_paths as diff_paths
     from bcpy.batch.extracting import extract as extract
+    from bcpy.batch.extracting import extract_each as extract_each
     from bcpy.batch.listing import list_files as list_files
     from bcpy.batch.reading import read_files as read_files
     from bcpy.batch.reading import read_modules as read_modules
+    from bcpy.batch.rewriting import rewrite_each as rewrite_each
     from bcpy.batch.rewriting import rewrite_files as rewrite_files
     from bcpy.file import File as File
     from bcpy.file import load as load
@@ -47,10 +49,12 @@ _HOMES = {
     "uniformity": "analysis.uniformity.results",
     "dask_executor": "batch.cluster",
     "diff_paths": "batch.comparing",
+    "extract_each": "batch.extracting",
     "extract": "batch.extracting",
     "list_files": "batch.listing",
     "read_files": "batch.reading",
     "read_modules": "batch.reading",
+    "rewrite_each": "batch.rewriting",
     "rewrite_files": "batch.rewriting",
     "File": "file",
     "load": "file",

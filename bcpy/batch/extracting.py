@@ -13,6 +13,7 @@ from bcpy.batch.runs import (
     Job,
     Paths,
     Source,
+    at_once,
     find_inputs,
     path_list,
     run_jobs,
@@ -33,10 +34,10 @@ class Extracted(NamedTuple):
     size: int
 
 
-def extract(
+def extract_each(
     paths: Paths, folder: Path, *, listed: Sequence[str] = ()
 ) -> Generator[FileResult[list[Extracted]], None, None]:
-    """Writes each bitcode stream to a file in `folder`, input by input as results are taken.
+    """Writes each bitcode stream to a file in `folder`. `extract_each` works as it is read.
 
     The bytes are copied and not parsed, so damaged bitcode comes out too. `-` for the folder
     sends a lone stream to standard output. Raises RefusedError, before any write, if an output
@@ -57,6 +58,9 @@ def extract(
         jobs.append(Job(source, [os.path.join(folder, relative) for relative in relatives]))
     check_outputs([(job.source.found, output) for job in jobs for output in job.detail])
     return run_jobs(_write, jobs, paths, jobs=1)
+
+
+extract = at_once(extract_each)
 
 
 def _streams(source: Source) -> list[Stream]:

@@ -18,6 +18,7 @@ from bcpy.batch.runs import (
     Paths,
     RunOptions,
     Source,
+    at_once,
     find_inputs,
     path_list,
     resolver,
@@ -75,7 +76,7 @@ class _Target(NamedTuple):
     links: Sequence[str] | None = None
 
 
-def rewrite_files(
+def rewrite_each(
     paths: Paths,
     rules: Rule | Sequence[Rule] = (),
     *,
@@ -89,7 +90,7 @@ def rewrite_files(
     verbose: bool = False,
     **options: Unpack[RunOptions],
 ) -> Generator[Rewritten, None, None]:
-    """Yields a result for each file, in order. The work is done as the results are taken.
+    """A result for each file, in order. `rewrite_each` works only as its results are taken.
 
     `paths` are files, folders to search, or `-`; `listed` are those of a `--files-from` list.
     Give exactly one of `output` (a file, `-`, or a folder that mirrors the inputs), `in_place`,
@@ -109,6 +110,9 @@ def rewrite_files(
         jobs = _jobs_with_output(paths, listed, os.fspath(output), options)
     request = _Request(as_rules(rules), llvm, reencode, verbose, dry_run, len(jobs) == 1)
     return _results(request, jobs, paths, options)
+
+
+rewrite_files = at_once(rewrite_each)
 
 
 def _jobs_without_output(

@@ -7,8 +7,8 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
-from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypedDict, TypeVar, Unpack
+from functools import partial, wraps
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, ParamSpec, TypedDict, TypeVar, Unpack
 
 from bcpy.batch.discovery import STANDARD_STREAM, Input, discover, file_stamp
 from bcpy.batch.outcomes import Lost, describe
@@ -21,6 +21,7 @@ from bcpy.text import printable
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
+Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 Paths = Path | Iterable[Path]
 
@@ -80,6 +81,16 @@ class Job(NamedTuple):
     source: Source
     detail: Any = None
     writes: bool = False
+
+
+def at_once(each: Callable[Arguments, Iterable[Value]]) -> Callable[Arguments, list[Value]]:
+    """A call that writes files must do its work even if nobody looks at its results."""
+
+    @wraps(each, assigned=("__module__", "__doc__"))
+    def whole(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> list[Value]:
+        return list(each(*arguments, **keywords))
+
+    return whole
 
 
 def holds_bitcode(container: Container, is_required: bool) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from bcpy.batch.discovery import STANDARD_STREAM
-from bcpy.batch.extracting import extract
+from bcpy.batch.extracting import extract_each
 from bcpy.cli import options
 from bcpy.cli.files import check_binary_output
 from bcpy.cli.many import Run
@@ -30,7 +30,7 @@ def command(
     """
     check_binary_output(output, as_json=as_json)
     with Run(paths, files_from) as run:
-        for path, written, _ in run.each(extract(run.paths, output, listed=run.listed)):
+        for path, written, _ in run.each(extract_each(run.paths, output, listed=run.listed)):
             for each in written or ():
                 if as_json:
                     run.print_json({"file": path, **each._asdict()})

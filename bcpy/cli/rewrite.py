@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from bcpy.batch.discovery import STANDARD_STREAM
-from bcpy.batch.rewriting import CHANGED, rewrite_files
+from bcpy.batch.rewriting import CHANGED, rewrite_each
 from bcpy.batch.totals import Totals
 from bcpy.cli import options
 from bcpy.cli.files import check_binary_output, read_bytes
@@ -126,7 +126,7 @@ def command(
     totals = Totals(rules)
     with Run(paths, files_from, jobs, scheduler) as run:
         reporter = Reporter(run, as_json=as_json, verbose=verbose, writes=not (dry_run or check))
-        results = rewrite_files(
+        results = rewrite_each(
             run.paths,
             rules,
             output=output,

@@ -3,16 +3,18 @@ import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
-from bcpy.batch.rewriting import rewrite_files
+import bcpy
+from bcpy.batch.rewriting import rewrite_each, rewrite_files
 from bcpy.ir.module import Module
 from bcpy.transforms.rule import Rule
 from tests.cli.inputs import assembled, header, write
+from tests.support import llvm
 
 
 def test_any_executor_gives_ordered_results_that_pickle(tmp_path):
     paths = [write(tmp_path / f"{number:02}.bc") for number in range(20)]
     with ThreadPoolExecutor(2) as executor:
-        results = list(rewrite_files(tmp_path, Rule(add="cold"), in_place=True, executor=executor))
+        results = rewrite_files(tmp_path, Rule(add="cold"), in_place=True, executor=executor)
     assert [each.path for each in results] == list(map(os.fspath, paths))
     assert pickle.loads(pickle.dumps(results)) == results
     assert "cold" in header(paths[-1], "main")
@@ -47,7 +49,16 @@ def test_finished_files_do_not_pile_up_while_the_collector_sleeps(tmp_path):
     gc.disable()
     try:
         before = modules()
-        assert len(list(rewrite_files(tmp_path, Rule(add="cold"), check=True, jobs=1))) == 20
+        assert len(list(rewrite_each(tmp_path, Rule(add="cold"), check=True, jobs=1))) == 20
         assert modules() <= before + 1
     finally:
         gc.enable()
+
+
+def test_the_calls_that_write_do_so_although_their_results_are_ignored(tmp_path):
+    source = tmp_path / "in.bc"
+    source.write_bytes(llvm.assemble("define void @f() { ret void }", 22))
+    bcpy.rewrite_files(source, Rule(add="cold"), in_place=True)
+    bcpy.extract(source, tmp_path / "out")
+    (copy,) = (tmp_path / "out").iterdir()
+    assert "{ cold }" in llvm.disassemble(copy.read_bytes(), 22)
