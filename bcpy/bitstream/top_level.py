@@ -21,6 +21,6 @@ def top_level_blocks(
     end = MAGIC_BYTES
     # Like LLVM, take a tail too short to hold a block for padding.
     while start + end + HEADER_BYTES < len(data) and (block := reader.read_top_level(end)):
-        blocks.append(block._replace(start=start + block.start, end=start + block.end))
+        blocks.append(RawBlock(block.id, block.width, start + block.start, start + block.end))
         end = block.end
     return blocks, start + end

@@ -138,7 +138,6 @@ class AttributeTable:
         self._lists: dict[tuple[Group, ...], AttributeList] = {}
         self._groups: dict[tuple[int, frozenset[object]], Group] = {}
         self._by_identity: dict[int, tuple[AttributeSet, Group]] = {}
-        self._decoded_slots: set[int] = set()
         self.stored_groups = self._read_groups()
         self.empty = self.intern(())
         self.list_rows = [-1]
@@ -165,7 +164,7 @@ class AttributeTable:
         return operands
 
     def group(self, slot: int, attributes: AttributeSet) -> Group:
-        """The one group that holds these attributes, a stored one where there is such."""
+        """The one group that holds these attributes, a stored one if that has been decoded."""
         # One set goes into list after list, and hashing it each time would cost the most.
         known = self._by_identity.get(id(attributes))
         if known is None or known[1].slot != slot:
@@ -173,14 +172,8 @@ class AttributeTable:
         return known[1]
 
     def _find(self, slot: int, attributes: AttributeSet) -> Group:
-        stored: Group
         if _has_type(attributes):
             attributes = tuple([self._with_plain_type(each) for each in attributes])
-        if slot not in self._decoded_slots:
-            self._decoded_slots.add(slot)
-            for stored in self.stored_groups.values():
-                if stored.slot == slot:
-                    self.decode(stored)
         return self._groups.setdefault(
             (slot, frozenset(attributes)), Group(slot, attributes, -1, -1)
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import Any
 
 import cython
@@ -40,6 +39,19 @@ _SCALABLE = cython.declare(Py_ssize_t, types.VECTOR.position("is_scalable"))
 _MEMBERS = cython.declare(Py_ssize_t, types.STRUCT_ANON.position("members"))
 _RESULT = cython.declare(Py_ssize_t, types.FUNCTION.position("result"))
 _OLD_RESULT = cython.declare(Py_ssize_t, types.FUNCTION_OLD.position("result"))
+_ARGUMENTS = {
+    "width": 0,
+    "pointee": 0,
+    "length": 0,
+    "address_space": 1,
+    "element": 1,
+    "is_scalable": 2,
+}
+_DERIVED_FROM = {
+    layout.code: [_ARGUMENTS[name] for name in layout.positions]
+    for layout in (types.INTEGER, types.POINTER, types.OPAQUE_POINTER, types.VECTOR)
+}
+"""For each operand of a derived type, which of `_derive`'s numbers it is."""
 _MAX_PARAMETERS = cython.declare(Py_ssize_t, limits.MAX_PARAMETERS)
 
 
@@ -217,7 +229,9 @@ class TypeTable:
         key = (code, first, second, third)
         found = self.derived.get(key)
         if found is None:
-            found = self.derived[key] = self._intern(code, list(_derived_operands(*key)))
+            found = self.derived[key] = self._intern(
+                code, _derived_operands(code, first, second, third)
+            )
         return found
 
     def _result_position(self, type_id: ulonglong) -> int:
@@ -236,16 +250,11 @@ class TypeTable:
         return self.entries.operand(row, position) if position < self.entries.count(row) else 0
 
 
-@lru_cache(4096)  # a batch derives the same types, by id, in file after file
-def _derived_operands(code: int, first: int, second: int, third: int) -> tuple[int, ...]:
-    fields = {
-        **dict.fromkeys(("width", "pointee", "length"), first),
-        **dict.fromkeys(("address_space", "element"), second),
-        "is_scalable": third or None,
-        "is_packed": 0,
-        "members": [first, second],
-    }
-    return tuple(types.LAYOUTS[code].build(fields))
+def _derived_operands(code: ulonglong, first: int, second: int, third: int) -> list[int]:
+    """By position, since a module with typed pointers derives thousands."""
+    if code == _STRUCT_ANON:
+        return [0] * _MEMBERS + [first, second]
+    return [(first, second, third)[source] for source in _DERIVED_FROM[code]][: 2 + bool(third)]
 
 
 def _key(code: ulonglong, operands: list[int]) -> tuple[int, ...]:

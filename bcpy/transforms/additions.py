@@ -29,7 +29,7 @@ class Additions:
         self._module = module
         self._rule = rule
         self._edits = rule.edits
-        self._function_sets: dict[AttributeSet, AttributeSet] = {}
+        self._function_sets: dict[int, AttributeSet] = {}  # by identity; the lists keep the keys
         self._value_sets: dict[object, AttributeSet] = {}
         self._complaints: dict[tuple[Attribute, int, bool], str] = {}
         self.is_by_type = not rule.covers(FUNCTION_SLOT)
@@ -66,13 +66,13 @@ class Additions:
         return ""
 
     def _function_set(self, attributes: AttributeSet) -> AttributeSet:
-        if (result := self._function_sets.get(attributes)) is None:
+        if (result := self._function_sets.get(id(attributes))) is None:
             result = attributes
             for attribute in self._edits.add:
                 result = with_added(self._module, result, attribute, FUNCTION_SLOT)
             for feature in self._edits.add_features:
                 result = spelling.with_feature(result, feature)
-            self._function_sets[attributes] = result
+            self._function_sets[id(attributes)] = result
         return result
 
     def _slots(self, owner: Owner) -> list[tuple[int, int]]:

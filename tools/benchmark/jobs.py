@@ -61,7 +61,7 @@ def bcpy(*words: object) -> Command:
 
 def file_jobs(source: Input, scratch: Path) -> Iterator[Job]:
     path, out = source.path, scratch / "out.bc"
-    edit_target = 20 if path.stat().st_size >= LARGE else 5
+    edit_target, library_target = (20, 2) if path.stat().st_size >= LARGE else (5, 30)
 
     def opt(passes: str, *words: str, output: bool = True) -> dict[str, Command]:
         chosen = [f"-passes={passes}"] if passes else []
@@ -78,9 +78,13 @@ def file_jobs(source: Input, scratch: Path) -> Iterator[Job]:
     in_memory = {"llvmlite in process": in_process("llvmlite", path)}
     yield rewrite("add", force | llvmlite, edit_target, add="cold")
     yield Job(
-        "add, in process", None, in_process("rewrite", path, '{"add": "cold"}'), in_memory, 30
+        "add, in process",
+        None,
+        in_process("rewrite", path, '{"add": "cold"}'),
+        in_memory,
+        library_target,
     )
-    yield Job("add in a Python loop", None, in_process("add_by_loop", path), in_memory, 30)
+    yield Job("add in a Python loop", None, in_process("add_by_loop", path), in_memory, 2)
     unforce = opt("forceattrs", "-force-remove-attribute=nounwind")
     yield rewrite("remove", unforce, edit_target, remove="nounwind")
     yield rewrite("add to calls", opt(""), 3, sites="calls", add="cold")
@@ -127,10 +131,15 @@ def tree_jobs(scratch: Path) -> Iterator[Job]:
         }
 
     rewriting = bcpy("rewrite", "--files-from", listed, "--add", "cold", "-o", scratch / "tree")
-    looping = {"llvmlite in two processes": Command([*PEERS, "llvmlite_files", out, *paths])}
+    looping = {
+        "llvmlite in two processes": Command(
+            [*PEERS, "llvmlite_files", out, *paths], folder=out.parent
+        )
+    }
     forcing = each(
         "opt", "-disable-verify", "-passes=forceattrs", "-force-attribute=cold", "-o", out
     )
+    rewriting = rewriting._replace(folder=scratch / "tree")
     yield Job("add", rewriting, None, looping, 2)
     yield Job("add", rewriting, None, forcing, 10)
     yield Job("attrs", bcpy("attrs", "--files-from", listed), None, each("llvm-dis", "-o", "-"), 3)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -18,11 +20,15 @@ _SECONDS_OF_REPEATS = 5
 
 
 class Command(NamedTuple):
-    """With `times_itself`, the process prints the seconds that count on standard output."""
+    """With `times_itself`, the process prints the seconds that count on standard output.
+
+    `folder` is emptied before each run, so that every run writes new files.
+    """
 
     words: Sequence[object]
     statuses: tuple[int, ...] = (0,)
     times_itself: bool = False
+    folder: Path | None = None
 
 
 class Cost(NamedTuple):
@@ -58,6 +64,9 @@ def race(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:
 
 def run(command: Command) -> Cost:
     words = list(map(str, command.words))
+    if command.folder:
+        shutil.rmtree(command.folder, ignore_errors=True)
+        command.folder.mkdir()
     with tempfile.TemporaryFile() as printed:
         stdout = printed if command.times_itself else subprocess.DEVNULL
         start = time.perf_counter()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from bcpy.analysis import census
@@ -83,28 +84,13 @@ class Edits:
     def _risk(self, old: AttributeList, new: AttributeList, slots: set[int], is_call: bool) -> Risk:
         needs_site = limits_memory = False
         linked: set[str] = set()
-        for slot in slots:
-            before, after = old.get(slot), new.get(slot)
-            added, removed = set(after).difference(before), set(before).difference(after)
-            linked.update(filter(self._links, {each.name for each in added | removed}))
-            if slot != FUNCTION_SLOT:
-                linked.update(each.name for each in added if is_abi(each, after))
-                linked.update(each.name for each in removed if is_abi(each, before))
-                needs_site |= bool(added)
-                continue
-            if not is_call and any(each.name == "speculatable" for each in removed):
-                linked.add("speculatable")
-            names = {each.name for each in added}
-            limits_memory = bool(names & AGAINST_WRITABLE)
-            needs_site |= bool(names & SITE_DEPENDENT - AGAINST_WRITABLE)
-            if added or any(each.name in COMPANIONS for each in removed):
-                needs_site |= self._has_new_faults(before, after, is_call)
-        return Risk(needs_site, frozenset(linked), limits_memory)
-
-    def _has_new_faults(self, before: AttributeSet, after: AttributeSet, is_call: bool) -> bool:
         release = self._module.reader_release
-        faults = set(function_slot_faults(after, is_call, release))
-        return bool(faults and faults - set(function_slot_faults(before, is_call, release)))
+        for slot in slots:
+            risk, changed = _slot_risk(old.get(slot), new.get(slot), slot, is_call, release)
+            needs_site |= risk.needs_site
+            limits_memory |= risk.limits_memory
+            linked.update(risk.linked, filter(self._links, changed))
+        return Risk(needs_site, frozenset(linked), limits_memory)
 
     def _links(self, name: str) -> bool:
         if name not in _SOMETIMES_LINKED:
@@ -112,6 +98,26 @@ class Edits:
         if name not in self._is_linked:
             self._is_linked[name] = _is_linked_in(self._module, name)
         return self._is_linked[name]
+
+
+@lru_cache(1024)  # the modules of a batch undergo the same changes
+def _slot_risk(
+    before: AttributeSet, after: AttributeSet, slot: int, is_call: bool, release: float
+) -> tuple[Risk, frozenset[str]]:
+    """What holds in any module, and the names of the attributes that changed."""
+    added, removed = set(after).difference(before), set(before).difference(after)
+    changed = frozenset(each.name for each in added | removed)
+    if slot != FUNCTION_SLOT:
+        linked = {each.name for each in added if is_abi(each, after)}
+        linked.update(each.name for each in removed if is_abi(each, before))
+        return Risk(bool(added), frozenset(linked), False), changed
+    linked = set() if is_call else {each.name for each in removed} & {"speculatable"}
+    names = {each.name for each in added}
+    needs_site = bool(names & SITE_DEPENDENT - AGAINST_WRITABLE)
+    if added or any(each.name in COMPANIONS for each in removed):
+        faults = set(function_slot_faults(after, is_call, release))
+        needs_site |= bool(faults and faults - set(function_slot_faults(before, is_call, release)))
+    return Risk(needs_site, frozenset(linked), bool(names & AGAINST_WRITABLE)), changed
 
 
 def _is_linked_in(module: Module, name: str) -> bool:
