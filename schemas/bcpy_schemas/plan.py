@@ -62,10 +62,6 @@ def register(name: str) -> int:
     return _registers.setdefault(name, len(_registers))
 
 
-def register_count() -> int:
-    return len(_registers)
-
-
 class Plans:
     """`starts[code]` is where a record's steps begin, or 0 where it has no plan."""
 

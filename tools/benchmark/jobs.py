@@ -84,7 +84,9 @@ def file_jobs(source: Input, scratch: Path) -> Iterator[Job]:
         in_memory,
         library_target,
     )
-    yield Job("add in a Python loop", None, in_process("add_by_loop", path), in_memory, 2)
+    yield Job(
+        "add in a Python loop", None, in_process("add_by_loop", path), in_memory, library_target
+    )
     unforce = opt("forceattrs", "-force-remove-attribute=nounwind")
     yield rewrite("remove", unforce, edit_target, remove="nounwind")
     yield rewrite("add to calls", opt(""), 3, sites="calls", add="cold")
