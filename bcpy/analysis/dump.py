@@ -190,7 +190,7 @@ class _Walker:
             yield from self._block(Labelled(self.reader.read(raw, self.info)), 0, title, False)
 
     def _block(
-        self, block: Labelled, depth: int, title: str, is_shown: bool, function: Any = None
+        self, block: Labelled, depth: int, title: str, is_shown: bool, is_labelled: bool = False
     ) -> Iterator[Opened | Run]:
         entries = block.entries
         kind = entries.block_id
@@ -205,7 +205,10 @@ class _Walker:
             yield Opened(depth, kind, name, self.reader.origin + start, size, title)
             version = _version(entries) if is_known else 0
             layouts, program = _schemas(kind if is_known else -1, version)
-            block = self._labelled(block, program, function)
+            if not is_labelled:
+                # Instructions cannot be labelled without the types of the values before them.
+                is_body = kind == BlockId.FUNCTION
+                label_records(self.labeller, _schemas(-1, 0)[1] if is_body else program, block)
         first = 0
         for index in (*sub_blocks(entries), entries.size):
             if is_shown and first < index:
@@ -221,21 +224,15 @@ class _Walker:
         if len(self.spares) == depth:
             self.spares.append(Labelled())
         child = self.spares[depth]
-        self.reader.read_child(parent, index, self.info, child.entries)
         function = self.functions.get(index) if depth == 0 else None
         title = f"@{function.name}" if function else ""
-        return self._block(child, depth + 1, title, is_shown, function)
-
-    def _labelled(self, block: Labelled, program: Program, function: Any) -> Labelled:
-        if function is not None:
+        if function and (is_shown or BlockId.FUNCTION in self.wanted):
             with suppress(BitcodeError):
                 scanner: Scanner = function.module.bodies.scanner
                 if scanner.scan(function) is None:
-                    return scanner.body
-        # An instruction's fields cannot be told apart without the types of the values before it.
-        is_body = block.entries.block_id == BlockId.FUNCTION
-        label_records(self.labeller, _schemas(-1, 0)[1] if is_body else program, block)
-        return block
+                    return self._block(scanner.body, depth + 1, title, is_shown, is_labelled=True)
+        self.reader.read_child(parent, index, self.info, child.entries)
+        return self._block(child, depth + 1, title, is_shown)
 
 
 @cache

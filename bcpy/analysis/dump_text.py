@@ -47,24 +47,15 @@ def label_records(labeller: Labeller, program: Program, block: Labelled) -> None
             block.resolved.data[at] = entries.operands.data[at]
 
 
-@cython.final
-@cython.cclass
 class Printer:
     """Collects ASCII lines: `NAME field=1,2 text="a" value=%7`, a value by its absolute id."""
-
-    buffer: bytearray
-    size = cython.declare(Py_ssize_t, visibility="readonly")
-    prefixes: list[bytes]
-    roles: Vector
-    names: Vector
-    record_names: dict[str, dict[int, bytes]]
 
     def __init__(self) -> None:
         self.buffer = bytearray(1 << 16)
         self.size = 0
-        self.prefixes = []
+        self.prefixes: list[bytes] = []
         self.roles, self.names = Vector(), Vector()
-        self.record_names = {}
+        self.record_names: dict[str, dict[int, bytes]] = {}
 
     def take(self) -> bytes:
         """What has been printed since the last call."""
@@ -100,8 +91,7 @@ class Printer:
             self._bytes(names[code])
             self._operands(block, entries.starts.data[index], entries.starts.data[index + 1])
 
-    @cython.cfunc
-    def _operands(self, block: Labelled, start: Py_ssize_t, stop: Py_ssize_t) -> cython.int:
+    def _operands(self, block: Labelled, start: Py_ssize_t, stop: Py_ssize_t) -> int:
         at: Py_ssize_t
         for at in range(start, stop):
             label: ulonglong = block.labels.data[at]
@@ -124,34 +114,28 @@ class Printer:
             self._number(operand)
         return self._byte(ord("\n"))
 
-    @cython.cfunc
-    def _character(self, byte: cython.int) -> cython.int:
+    def _character(self, byte: cython.int) -> int:
         if ord(" ") <= byte <= ord("~") and byte not in (ord('"'), ord("\\")):
             return self._byte(byte)
         return self._bytes(b"\\%02X" % byte)
 
-    @cython.cfunc
-    def _number(self, number: ulonglong) -> cython.int:
+    def _number(self, number: ulonglong) -> int:
         if number >= 10:
             self._number(number // 10)
         return self._byte(ord("0") + number % 10)
 
-    @cython.cfunc
-    def _indent(self, depth: Py_ssize_t) -> cython.int:
+    def _indent(self, depth: Py_ssize_t) -> int:
         for _ in range(2 * depth):
             self._byte(ord(" "))
         return 0
 
-    @cython.cfunc
-    def _bytes(self, text: bytes) -> cython.int:
+    def _bytes(self, text: bytes) -> int:
         byte: cython.uchar
         for byte in text:
             self._byte(byte)
         return 0
 
-    @cython.cfunc
-    @cython.inline
-    def _byte(self, byte: cython.uchar) -> cython.int:
+    def _byte(self, byte: cython.uchar) -> int:
         if self.size == len(self.buffer):
             self.buffer *= 2
         self.buffer[self.size] = byte
