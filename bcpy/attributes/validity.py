@@ -28,6 +28,7 @@ from bcpy_schemas.attribute_kinds import FUNCTION, KINDS, Form
 __all__ = [
     "AGAINST_WRITABLE",
     "BODY_DEPENDENT",
+    "DEMANDING",
     "SITE_DEPENDENT",
     "X86_INTERRUPT",
     "Fault",
@@ -63,6 +64,7 @@ _SITE_DEPENDENT_VALUES = frozenset(
 
 X86_INTERRUPT = 83
 _SPIR_KERNEL = 76
+_WHOLE_WAVE = 124
 _AMDGPU_ENTRIES = {
     87: "amdgpu_vs",
     88: "amdgpu_gs",
@@ -79,6 +81,9 @@ _MODULAR_FORMAT_SINCE = 22
 
 Kinds = dict[str, Attribute]
 
+DEMANDING = (X86_INTERRUPT, _WHOLE_WAVE)
+"""The calling conventions that have rules for an otherwise plain parameter."""
+
 
 def function_slot_faults(attributes: AttributeSet, is_call: bool, release: float) -> list[Fault]:
     """The faults of a function slot that do not depend on the site or on its other slots."""
@@ -90,7 +95,7 @@ def is_valid_anywhere(
 ) -> bool:
     """Whether one slot is valid whatever the others hold. The function slot has no `facts`.
 
-    Where every slot is, `faults` finds nothing, unless the convention is `X86_INTERRUPT`.
+    Where every slot is, `faults` finds nothing, unless the convention is `DEMANDING`.
     """
     dependent = SITE_DEPENDENT - AGAINST_WRITABLE if facts is None else _SITE_DEPENDENT_VALUES
     if any(each.name in dependent for each in attributes):
@@ -122,6 +127,9 @@ def faults(slots: Mapping[int, AttributeSet], site: Site, release: float) -> lis
             found += _parameter_faults(kinds, slot, site, release)
     found += _faults_between_slots(parameters, function, site)
     found += _interrupt_faults(parameters.get(1, {}), site)
+    is_whole_wave = site.calling_convention == _WHOLE_WAVE and not site.is_call
+    if is_whole_wave and (stated := parameters.get(1, {}).get("inreg")):
+        found.append(fault("attribute-site", 1, stated, "is not allowed on a whole wave's mask"))
     return found
 
 

@@ -29,6 +29,12 @@ _UNSIZED = (
     *(types.VOID, types.LABEL, types.METADATA, types.TOKEN),
     *(types.OPAQUE, types.FUNCTION, types.FUNCTION_OLD),
 )
+_BITS: dict[object, int] = {
+    **dict.fromkeys((types.HALF, types.BFLOAT), 16),
+    **dict.fromkeys((types.FP128, types.PPC_FP128), 128),
+    types.FLOAT: 32,
+    types.X86_FP80: 80,
+}
 _GLOBAL_UNNAMED_ADDR = 1
 
 
@@ -40,6 +46,7 @@ class Sites:
         self._types = module.types
         self._facts: dict[int, TypeFacts] = {}
         self._sized: dict[int, bool] = {}
+        self._sizes: dict[int, int] = {}
 
     def describe(self, owner: Function | CallSite) -> Site:
         callee = owner if isinstance(owner, Function) else owner.callee
@@ -80,14 +87,31 @@ class Sites:
 
     def is_sized(self, type_id: int, depth: int = 0) -> bool:
         if type_id not in self._sized:
-            if depth > limits.MAX_TYPE_DEPTH:
-                raise BitcodeError(f"type {type_id} contains itself, or nests past the limit")
+            _check_depth(type_id, depth)
             layout, fields = self._types.layout(type_id), self._types.fields(type_id)
             parts = [fields.element] if layout is types.ARRAY else fields.get("members", ())
             self._sized[type_id] = layout not in _UNSIZED and all(
                 self.is_sized(part, depth + 1) for part in parts
             )
         return self._sized[type_id]
+
+    def unpadded_size(self, type_id: int, depth: int = 0) -> int:
+        """In bytes, with a pointer as 8."""
+        if type_id not in self._sizes:
+            _check_depth(type_id, depth)
+            layout, fields = self._types.layout(type_id), self._types.fields(type_id)
+            if layout is types.ARRAY:
+                size = fields.length * self.unpadded_size(fields.element, depth + 1)
+            elif "members" in fields:
+                size = sum(self.unpadded_size(each, depth + 1) for each in fields.members)
+            else:
+                scalar = self._types.scalar(type_id)
+                bits = self._types.fields(scalar).get("width") or _BITS.get(
+                    self._types.layout(scalar), 64
+                )
+                size = (bits * fields.get("length", 1) + 7) // 8
+            self._sizes[type_id] = size
+        return self._sizes[type_id]
 
     def _category(self, type_id: int) -> str:
         layout = self._types.layout(type_id)
@@ -105,3 +129,8 @@ class Sites:
             while table.layout(type_id) is types.ARRAY:
                 type_id = table.member(type_id, 0)
         return self._category(table.scalar(type_id)) == "float"
+
+
+def _check_depth(type_id: int, depth: int) -> None:
+    if depth > limits.MAX_TYPE_DEPTH:
+        raise BitcodeError(f"type {type_id} contains itself, or nests past the limit")

@@ -10,6 +10,7 @@ from functools import cache
 
 from bcpy.analysis import census
 from bcpy.analysis.checks.callee_rules import callee_faults
+from bcpy.analysis.checks.size_rules import size_faults
 from bcpy.analysis.checks.variant_rules import VARIANT, variant_faults
 from bcpy.analysis.findings import Problem
 from bcpy.attributes import validity
@@ -70,7 +71,7 @@ class AttributeRules:
             if not self._is_plain_group(group, type_id, is_call):
                 return False
         has_shared_slot = len({group.slot for group in groups}) < len(groups)
-        return not has_shared_slot and owner.calling_convention != validity.X86_INTERRUPT
+        return not has_shared_slot and owner.calling_convention not in validity.DEMANDING
 
     def _judge_group(self, group: Group, type_id: int, is_call: bool) -> bool:
         attributes = self._module.attribute_table.decode(group)
@@ -89,6 +90,7 @@ class AttributeRules:
             # A newer reader drops what it no longer allows on a type.
             own = validity.faults(slots, site, self._module.release)
             found = [each for each in found if each.rule != "attribute-type" or each in own]
+        found += size_faults(owner.attribute_list, self._sites, self._release)
         return [*found, *variant_faults(owner, self._release)]
 
     def _abi_mismatches(self, call: CallSite) -> list[Fault]:

@@ -66,9 +66,9 @@ def _constraint_faults(call: CallSite, asm: InlineAssembly) -> Iterator[Fault]:
 def _immediate_faults(call: CallSite, callee: Function) -> Iterator[Fault]:
     """LLVM restores an intrinsic's attributes, so those that it stored are the ones that count."""
     declared = callee.stored_attribute_list
-    for slot in range(1, min(len(callee.parameter_types), _KNOWN_ARGUMENTS) + 1):
+    for slot in range(1, len(callee.parameter_types) + 1):
         if find(declared.get(slot), "immarg"):
-            if not call.immediates >> slot - 1 & 1:
+            if slot <= _KNOWN_ARGUMENTS and not call.immediates >> slot - 1 & 1:
                 message = f"{slot_name(slot)} is immarg, so it must be a constant number"
                 yield Fault("immarg", slot, ("immarg",), message, "")
         elif stated := find(call.attribute_list.get(slot), "immarg"):

@@ -304,3 +304,19 @@ def test_what_an_intrinsic_bans_on_its_calls_is_refused(text, parameter, attribu
     (call,) = functions(file)["f"].calls
     (call if parameter is None else call.params[parameter]).attributes.add(attribute)
     assert attribute.partition("(")[0] in refusal(file, 22)
+
+
+@pytest.mark.parametrize("kind", ["byval", "byref", "inalloca", "preallocated"])
+def test_an_argument_in_memory_must_stay_below_four_gigabytes(kind):
+    file = load("declare void @f(ptr)")
+    attributes = functions(file)["f"].params[0].attributes
+    attributes.add(f"{kind}([{(1 << 29) - 1} x {{ float, <2 x i16> }}])")
+    llvm.verify(file.to_bytes(), 22)
+    attributes.add(f"{kind}([{1 << 29} x {{ float, <2 x i16> }}])")
+    assert "4 GB" in refusal(file, 22)
+
+
+def test_a_whole_wave_functions_mask_cannot_be_inreg():
+    file = load("define amdgpu_gfx_whole_wave void @f(i1 %mask) { ret void }")
+    functions(file)["f"].params[0].attributes.add("inreg")
+    assert "inreg" in refusal(file, 22)
