@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from bcpy import limits
 from bcpy.attributes.site import Site, TypeFacts
 from bcpy.attributes.value import find
-from bcpy.errors import BitcodeError
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
+from bcpy.ir.type_syntax import check_type_depth
 from bcpy_schemas import types
 
 _CATEGORIES = {
@@ -27,7 +26,7 @@ _CATEGORIES = {
 }
 _UNSIZED = (
     *(types.VOID, types.LABEL, types.METADATA, types.TOKEN),
-    *(types.OPAQUE, types.FUNCTION, types.FUNCTION_OLD),
+    *(types.OPAQUE, *types.FUNCTIONS),
 )
 _BITS: dict[object, int] = {
     **dict.fromkeys((types.HALF, types.BFLOAT), 16),
@@ -87,7 +86,7 @@ class Sites:
 
     def is_sized(self, type_id: int, depth: int = 0) -> bool:
         if type_id not in self._sized:
-            _check_depth(type_id, depth)
+            check_type_depth(type_id, depth)
             layout, fields = self._types.layout(type_id), self._types.fields(type_id)
             parts = [fields.element] if layout is types.ARRAY else fields.get("members", ())
             self._sized[type_id] = layout not in _UNSIZED and all(
@@ -98,7 +97,7 @@ class Sites:
     def unpadded_size(self, type_id: int, depth: int = 0) -> int:
         """In bytes, with a pointer as 8."""
         if type_id not in self._sizes:
-            _check_depth(type_id, depth)
+            check_type_depth(type_id, depth)
             layout, fields = self._types.layout(type_id), self._types.fields(type_id)
             if layout is types.ARRAY:
                 size = fields.length * self.unpadded_size(fields.element, depth + 1)
@@ -129,8 +128,3 @@ class Sites:
             while table.layout(type_id) is types.ARRAY:
                 type_id = table.member(type_id, 0)
         return self._category(table.scalar(type_id)) == "float"
-
-
-def _check_depth(type_id: int, depth: int) -> None:
-    if depth > limits.MAX_TYPE_DEPTH:
-        raise BitcodeError(f"type {type_id} contains itself, or nests past the limit")

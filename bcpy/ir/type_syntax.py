@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from bcpy import limits
+from bcpy.attributes.value import MAX_INTEGER_WIDTH
 from bcpy.errors import BitcodeError, RefusedError, UsageError
 from bcpy.text import decode, identifier, printable, quoted, unescaped
 from bcpy_schemas import types
@@ -16,9 +17,7 @@ if TYPE_CHECKING:
     from bcpy.ir.module import Module
 
 _IDENTIFIED = (types.STRUCT_NAMED, types.OPAQUE)
-_FUNCTIONS = (types.FUNCTION, types.FUNCTION_OLD)
 _TOKEN = r'%?"[^"]*"|%[-\w$.]+|\w+|\.\.\.|\S'
-_MAX_INTEGER_WIDTH = 1 << 23
 
 
 class TypeSyntax:
@@ -31,8 +30,7 @@ class TypeSyntax:
 
     def text(self, type_id: int, depth: int = 0) -> str:
         if type_id not in self._texts:
-            if depth > limits.MAX_TYPE_DEPTH:
-                raise BitcodeError(f"type {type_id} contains itself, or nests past the limit")
+            check_type_depth(type_id, depth)
             text = self._texts[type_id] = self._print(type_id, depth + 1)
             self._ids.setdefault(text, type_id)
         return self._texts[type_id]
@@ -93,7 +91,7 @@ class TypeSyntax:
             members = ", ".join(self._list(fields.members, depth))
             braced = f"{{ {members} }}" if members else "{}"
             return f"<{braced}>" if fields.is_packed else braced
-        if layout in _FUNCTIONS:
+        if layout in types.FUNCTIONS:
             result, *parameters = self._list([fields.result, *fields.parameters], depth)
             return f"{result} ({', '.join(parameters + ['...'] * bool(fields.is_vararg))})"
         if layout is types.TARGET_TYPE:
@@ -137,7 +135,7 @@ class TypeSyntax:
             return self._parse_sequence(tokens, token == "<", depth)
         if token == "target":
             return self._parse_target(tokens, depth)
-        if not token.startswith("i") or not 0 < int(token[1:]) <= _MAX_INTEGER_WIDTH:
+        if not token.startswith("i") or not 0 < int(token[1:]) <= MAX_INTEGER_WIDTH:
             raise ValueError
         return self.table.integer(int(token[1:]))
 
@@ -191,7 +189,14 @@ class TypeSyntax:
     def _require_member(self, type_id: int, *, in_vector: bool) -> None:
         layout = self.table.layout(type_id)
         scalars = (*types.FLOATING, types.INTEGER, types.POINTER, types.OPAQUE_POINTER)
-        unsized = (*_FUNCTIONS, types.VOID, types.LABEL, types.METADATA, types.TOKEN, types.X86_AMX)
+        unsized = (
+            *types.FUNCTIONS,
+            types.VOID,
+            types.LABEL,
+            types.METADATA,
+            types.TOKEN,
+            types.X86_AMX,
+        )
         if layout in unsized or (in_vector and layout not in scalars):
             raise ValueError
 
@@ -200,6 +205,11 @@ class TypeSyntax:
         if type_id >= self.table.stored_count and layout.since > self.module.reader_release:
             raise RefusedError(f"the type {layout.name.lower()} needs LLVM {layout.since:g}")
         return type_id
+
+
+def check_type_depth(type_id: int, depth: int) -> None:
+    if depth > limits.MAX_TYPE_DEPTH:
+        raise BitcodeError(f"type {type_id} contains itself, or nests past the limit")
 
 
 def _accept(tokens: list[str], token: str) -> bool:

@@ -43,6 +43,7 @@ TARGET_TYPE = Layout(
 LAYOUTS = by_code(globals())
 
 FLOATING = (HALF, BFLOAT, FLOAT, DOUBLE, X86_FP80, FP128, PPC_FP128)
+FUNCTIONS = (FUNCTION, FUNCTION_OLD)
 
 KEYWORDS = {
     layout.name.lower(): layout
