@@ -5,19 +5,23 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 
 _PREFIX = ".bcpy-"
 _SUFFIX = ".tmp"
 _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _OPEN_FILES = "/proc/self/fd"
+_LONGEST_JOINED = 1 << 20  # bytes; up to here a copy costs less than a write for each piece
 
 Data = bytes | bytearray | memoryview
+Content = Data | Sequence[Data]
+"""A file's bytes, whole or in pieces."""
 
 
 def write_atomically(
-    path: str | os.PathLike[str], data: Data, *, durable: bool, links: Iterable[str] = ()
+    path: str | os.PathLike[str], data: Content, *, durable: bool, links: Iterable[str] = ()
 ) -> None:
     """Replaces the file at `path`, or the one that a symlink there leads to.
 
@@ -35,7 +39,7 @@ def write_atomically(
         old = _status(path)
         if path.startswith(_DESCRIPTOR_PATHS) or (old and not stat.S_ISREG(old.st_mode)):
             with open(path, "ab") as stream:
-                stream.write(data)
+                write_all(stream.write, data)
             return
         if old and not os.access(path, os.W_OK):
             raise PermissionError(errno.EACCES, "the file is read-only")
@@ -43,6 +47,16 @@ def write_atomically(
         _replace(list(targets), data, old, durable)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
+
+
+def write_all(write: Callable[[memoryview], int], data: Content) -> None:
+    """`write` may take only a part of what it is given."""
+    pieces = [data] if isinstance(data, Data) else data
+    if sum(map(len, pieces)) <= _LONGEST_JOINED:
+        pieces = [b"".join(pieces)]
+    for rest in map(memoryview, pieces):
+        while rest:
+            rest = rest[write(rest) :]
 
 
 def is_temporary(name: str) -> bool:
@@ -61,7 +75,7 @@ def _resolved(path: str) -> str:
     return os.path.realpath(path) if os.path.islink(path) else path
 
 
-def _replace(targets: list[str], data: Data, old: os.stat_result | None, durable: bool) -> None:
+def _replace(targets: list[str], data: Content, old: os.stat_result | None, durable: bool) -> None:
     temporaries = [
         os.path.join(os.path.dirname(target), f"{_PREFIX}{os.urandom(8).hex()}{_SUFFIX}")
         for target in targets
@@ -79,15 +93,15 @@ def _replace(targets: list[str], data: Data, old: os.stat_result | None, durable
                 os.unlink(temporary)
 
 
-def _create(path: str, data: Data, target: str, old: os.stat_result | None, durable: bool) -> None:
+def _create(
+    path: str, data: Content, target: str, old: os.stat_result | None, durable: bool
+) -> None:
     mode = 0o600 if old else 0o666
     unnamed = _open_unnamed(os.path.dirname(path) or os.curdir, mode)
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     descriptor = os.open(path, flags, mode) if unnamed is None else unnamed
     try:
-        rest = memoryview(data)
-        while rest:
-            rest = rest[os.write(descriptor, rest) :]
+        write_all(partial(os.write, descriptor), data)
         if old:
             _copy_metadata(target, old, descriptor)
         if durable:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 
+from bcpy.atomic import Data, write_atomically
+from bcpy.collector import collecting_rarely
 from bcpy.containers.locate import locate
 from bcpy.errors import naming_member
 from bcpy.ir.changes import is_changed
@@ -22,7 +25,7 @@ class File:
         self.container = locate(data, None if path is None else os.path.dirname(path))
         self.streams = []
         for stream in self.container.streams:
-            with naming_member(stream.name):
+            with naming_member(stream.name), collecting_rarely():
                 self.streams.append(BitcodeStream(stream.data, stream.offset, stream.name))
         self.modules: list[Module] = [each for stream in self.streams for each in stream.modules]
 
@@ -35,30 +38,39 @@ class File:
         `reencode` takes every block through the schemas instead of copying it. Edits that would
         make a module invalid raise `RefusedError`, unless `validate` is false.
         """
-        return bytes(self.encode(reencode=reencode, validate=validate))
+        return b"".join(self.pieces(reencode=reencode, validate=validate))
 
     def save(self, path: Path, *, reencode: bool = False, validate: bool = True) -> None:
         """Writes atomically: after a failure the old file at `path` is still whole."""
-        from bcpy.atomic import write_atomically
+        pieces = self.pieces(reencode=reencode, validate=validate)
+        write_atomically(path, pieces, durable=os.path.exists(path))
 
-        data = self.encode(reencode=reencode, validate=validate)
-        write_atomically(path, data, durable=os.path.exists(path))
-
-    def encode(self, *, reencode: bool = False, validate: bool = True) -> bytes | bytearray:
-        """`to_bytes` without its last copy. With no edit it returns `data` itself."""
-        replacements = {}
+    def pieces(self, *, reencode: bool = False, validate: bool = True) -> Sequence[Data]:
+        """`to_bytes` without its last copy, which on a large file costs as much as the edit."""
+        replacements: dict[int, Sequence[Data]] = {}
         for index, stream in enumerate(self.streams):
             with naming_member(stream.name):
                 if validate:
                     _refuse_invalid_edits(stream)
-                data = stream.encode()
+                pieces: Sequence[Data] | None = stream.encode()
                 if reencode:
                     from bcpy.ir.reencode import reencode as reencoded
 
-                    data = reencoded(data or stream.data)
-            if data is not None:
-                replacements[index] = data
-        return self.container.rebuild(replacements)
+                    pieces = [reencoded(b"".join(pieces or [stream.data]))]
+            if pieces is not None:
+                replacements[index] = pieces
+        if replacements and self.container.is_bare:
+            return replacements[0]
+        return [self.container.rebuild({i: b"".join(each) for i, each in replacements.items()})]
+
+    def differs_from(self, pieces: Sequence[Data]) -> bool:
+        """Whether pieces make other bytes than those that were loaded."""
+        position = 0
+        for piece in pieces:
+            if piece is not self.data and not self.data.startswith(piece, position):
+                return True
+            position += len(piece)
+        return position != len(self.data)
 
 
 def load(source: Path | bytes | bytearray | memoryview, *, llvm: float | None = None) -> File:

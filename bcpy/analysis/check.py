@@ -40,7 +40,7 @@ def broken_rules(module: Module, release: float, functions: list[Function]) -> l
     attributes = AttributeRules(module, release)
     bodies = BodyRules(module, release, functions)
     return [
-        *attributes.of_variables(module.variable_list),
+        *attributes.of_variables(module.symbols.variables),
         *attributes.of_functions(functions),
         *attributes.of_calls(bodies.calls),
         *bodies.of_operands(),

@@ -21,7 +21,8 @@ def refuse_new_faults(module: Module) -> None:
     state = (
         module.reader_release,
         list(map(id, module.attribute_table.lists)),  # the lists would keep the module alive
-        census.list_ids(module.globals),
+        census.list_ids(module.function_list),
+        census.list_ids(module.symbols.variables),
         census.list_ids(calls),
         [call.index for call in census.with_tokens(calls)],
     )

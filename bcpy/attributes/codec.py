@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -22,6 +23,7 @@ from bcpy.errors import BitcodeError
 from bcpy.text import decode, encode
 from bcpy_schemas.attribute_kinds import NEWEST_RELEASE, Form
 from bcpy_schemas.attributes import (
+    ATTRIBUTE,
     GROUP,
     PACKED_ALIGN_SHIFT,
     PACKED_FLAGS,
@@ -29,6 +31,7 @@ from bcpy_schemas.attributes import (
     WORD_BITS,
     sign_extended,
 )
+from bcpy_schemas.fields import Cursor
 
 _HEADER = GROUP.position("slot") + 1
 _WORD_BYTES = WORD_BITS // 8
@@ -43,7 +46,7 @@ _LONGEST_CACHED = 4096
 
 
 def decode_group(
-    operands: list[int], type_text: Callable[[int], str], producer: float = NEWEST_RELEASE
+    operands: Sequence[int], type_text: Callable[[int], str], producer: float = NEWEST_RELEASE
 ) -> AttributeSet:
     """The attributes of a whole GROUP record.
 
@@ -52,7 +55,7 @@ def decode_group(
     if len(operands) < _HEADER:
         raise BitcodeError("an attribute group ends before its slot")
     parse = _parse if len(operands) <= _LONGEST_CACHED else _parse.__wrapped__
-    attributes, has_types = parse(tuple(operands[_HEADER:]), producer)
+    attributes, has_types = parse(array("Q", operands[_HEADER:]).tobytes(), producer)
     if not has_types:
         return attributes
     return tuple(
@@ -62,14 +65,59 @@ def decode_group(
 
 
 @lru_cache(_CACHE_ENTRIES)
-def _parse(operands: tuple[int, ...], producer: float) -> tuple[AttributeSet, bool]:
+def _parse(packed: bytes, producer: float) -> tuple[AttributeSet, bool]:
     """The attributes with their types still as ids, and whether there is such a type."""
-    try:
-        parsed = GROUP.parse([0] * _HEADER + list(operands)).attributes
-    except ConstructError as error:
-        raise BitcodeError(f"an attribute group is damaged: {error}") from None
-    attributes = tuple(_from_fields(fields).written_by(producer) for fields in parsed)
-    return attributes, any(each.form == Form.TYPE for each in attributes)
+    attributes = []
+    cursor = None
+    start = 0
+    while start < len(packed):
+        attribute, size = _seen.at(packed, start)
+        if attribute is None:
+            cursor = cursor or Cursor(array("Q", packed).tolist())
+            cursor.position = start // _WORD_BYTES
+            try:
+                attribute = _from_fields(ATTRIBUTE.parse_stream(cursor))  # type: ignore[arg-type]
+            except ConstructError as error:
+                raise BitcodeError(f"an attribute group is damaged: {error}") from None
+            size = cursor.position * _WORD_BYTES - start
+            _seen.add(packed[start : start + size], attribute)
+        attributes.append(attribute.written_by(producer))
+        start += size
+    return tuple(attributes), Form.TYPE in [each.form for each in attributes]
+
+
+class _SeenAttributes:
+    """Groups differ, but hold the same few attributes, so Construct need parse each only once.
+
+    An attribute's own operands say where it ends, so the same ones always mean the same.
+    """
+
+    _HEAD = 2 * _WORD_BYTES
+    _MOST_SIZES = 16
+
+    def __init__(self) -> None:
+        self._attributes: dict[bytes, Attribute] = {}
+        self._sizes: dict[bytes, tuple[int, ...]] = {}  # of those that start alike
+
+    def at(self, packed: bytes, start: int) -> tuple[Attribute | None, int]:
+        for size in self._sizes.get(packed[start : start + self._HEAD], ()):
+            stored = packed[start : start + size]
+            if attribute := self._attributes.get(stored):
+                return attribute, len(stored)
+        return None, 0
+
+    def add(self, stored: bytes, attribute: Attribute) -> None:
+        if attribute.is_opaque or len(stored) > _LONGEST_CACHED * _WORD_BYTES:
+            return
+        if len(self._attributes) >= _CACHE_ENTRIES:
+            self._attributes, self._sizes = {}, {}
+        self._attributes[stored] = attribute
+        sizes = self._sizes.get(stored[: self._HEAD], ())
+        if len(stored) not in sizes:
+            self._sizes[stored[: self._HEAD]] = (len(stored), *sizes[: self._MOST_SIZES])
+
+
+_seen = _SeenAttributes()
 
 
 def _from_fields(fields: Any) -> Attribute:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from bcpy.atomic import Data, write_atomically
+from bcpy.atomic import Content, write_all, write_atomically
 from bcpy.batch.discovery import STANDARD_STREAM, Input
 from bcpy.errors import RefusedError, UsageError
 from bcpy.text import printable
@@ -34,12 +34,12 @@ def check_folder(folder: str) -> None:
         raise UsageError(printable(f"the output must be a folder, and {folder} is not one"))
 
 
-def write_output(path: str, data: Data, *, durable: bool = False, mirrored: bool = False) -> None:
+def write_output(
+    path: str, data: Content, *, durable: bool = False, mirrored: bool = False
+) -> None:
     """`-` is standard output. A `mirrored` file's folders are made as needed."""
     if path == STANDARD_STREAM:
-        rest = memoryview(data)
-        while rest:  # under `python -u` the stream is raw, and may take only a part
-            rest = rest[sys.stdout.buffer.write(rest) :]
+        write_all(sys.stdout.buffer.write, data)  # under `python -u` the stream is raw
         sys.stdout.buffer.flush()
         return
     if mirrored and not os.path.isdir(folder := os.path.dirname(path)):

@@ -233,14 +233,14 @@ def _rewrite_loaded(request: _Request, job: Job, file: File) -> Rewritten:
     if file.container.kind == "thin archive" or not file.container.is_complete:
         raise RefusedError(file.container.refusal)
     report = rewrite(file, request.rules, verbose=request.verbose, require_match=request.is_alone)
-    data = file.encode(reencode=request.reencode, validate=False)  # `rewrite` has validated it
-    is_changed = data is not file.data and data != file.data
+    pieces = file.pieces(reencode=request.reencode, validate=False)  # `rewrite` has validated it
+    is_changed = file.differs_from(pieces)
     differences: Sequence[ModuleDifference] = ()
     if request.dry_run and is_changed:
         from bcpy.batch.comparing import diff_files
 
-        differences = diff_files(load(file.data), load(data))
-    is_written = job.writes and _write(job.source, job.detail, data, is_changed)
+        differences = diff_files(load(file.data), load(b"".join(pieces)))
+    is_written = job.writes and _write(job.source, job.detail, pieces, is_changed)
     return Rewritten(
         job.source.found.path,
         CHANGED if is_changed else UNCHANGED,
@@ -253,7 +253,7 @@ def _rewrite_loaded(request: _Request, job: Job, file: File) -> Rewritten:
     )
 
 
-def _write(source: Source, target: _Target, data: Data, is_changed: bool) -> bool:
+def _write(source: Source, target: _Target, data: Sequence[Data], is_changed: bool) -> bool:
     """Only what replaces an input is worth the wait for the disk: the rest can be made again."""
     if target.links is None and not source.is_at(target.location):
         write_output(target.location, data, mirrored=target.is_mirrored)

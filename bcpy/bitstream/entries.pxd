@@ -21,6 +21,7 @@ cdef class Entries:
     cpdef int close(self, unsigned long long kind, unsigned long long code,
                     unsigned long long end, bint edited) except -1
     cpdef int reserve(self, Py_ssize_t extra) except -1
+    cpdef int drop(self, Py_ssize_t index) except -1
     cpdef bint is_record(self, Py_ssize_t index) except -1
     cpdef bint is_block(self, Py_ssize_t index, unsigned long long block_id) except -1
     cpdef Py_ssize_t count(self, Py_ssize_t index) except -1

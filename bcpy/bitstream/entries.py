@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import cython
@@ -13,6 +14,9 @@ from bcpy.bitstream.vector import Vector
 from bcpy.errors import BitcodeError
 from bcpy_schemas import bitstream
 
+DROPPED = 2
+
+_DROPPED = cython.declare(ulonglong, DROPPED)
 _ENTER_BLOCK = cython.declare(ulonglong, bitstream.ENTER_BLOCK)
 _UNABBREVIATED = cython.declare(ulonglong, bitstream.UNABBREVIATED)
 
@@ -32,22 +36,24 @@ class Entries:
     For entry `i`, `kinds[i]` is its abbreviation id, its operands are
     `operands[starts[i]:starts[i + 1]]`, and its bits are `offsets[i]` to `offsets[i + 1]`.
     A sub-block's code is its id, and its operands are the rest of its `RawBlock`. A definition's
-    code is its index in `defined`. The writer copies the bits of every entry not `edited`.
+    code is its index in `defined`. The writer copies the bits of every entry not `edited`, and
+    leaves out those where that is `DROPPED`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, expected_words: Py_ssize_t = 0) -> None:
+        room: Py_ssize_t = 16 + expected_words // 2
         self.block_id = 0
         self.width = 0
         self.source: Any = None
         self.inherited: list[Abbreviation] = []
         self.defined: list[Abbreviation] = []
         self.blobs: dict[int, memoryview] = {}
-        self.kinds = Vector()
-        self.codes = Vector()
-        self.starts = Vector()
-        self.offsets = Vector()
-        self.edited = Vector()
-        self.operands = Vector()
+        self.kinds = Vector((), room)
+        self.codes = Vector((), room)
+        self.starts = Vector((), room)
+        self.offsets = Vector((), room)
+        self.edited = Vector((), room)
+        self.operands = Vector((), 8 * room)
         self.clear()
 
     def clear(self) -> int:
@@ -95,6 +101,9 @@ class Entries:
     def operands_of(self, index: Py_ssize_t) -> list[int]:
         return self.operands.slice(self.starts.data[index], self.starts.data[index + 1])
 
+    def packed_operands(self, index: Py_ssize_t) -> Sequence[int]:
+        return self.operands.packed(self.starts.data[index], self.starts.data[index + 1])
+
     def operand(self, index: Py_ssize_t, position: Py_ssize_t) -> int:
         if position >= self.count(index):
             raise self.error(index, f"record {self.codes.data[index]} has too few operands")
@@ -104,7 +113,11 @@ class Entries:
     def set_operand(self, index: Py_ssize_t, position: Py_ssize_t, value: ulonglong) -> int:
         if self.operand(index, position) != value:
             self.operands.data[self.starts.data[index] + position] = value
-            self.edited.data[index] = True
+            self.edited.data[index] = self.edited.data[index] or True
+        return 0
+
+    def drop(self, index: Py_ssize_t) -> int:
+        self.edited.data[index] = _DROPPED
         return 0
 
     def block(self, index: Py_ssize_t) -> RawBlock:
@@ -122,7 +135,11 @@ class Entries:
     def blocks(self, block_id: ulonglong) -> list[int]:
         """The indices of the sub-blocks that have an id."""
         index: Py_ssize_t
-        return [index for index in range(self.size) if self.is_block(index, block_id)]
+        return [
+            index
+            for index in range(self.size)
+            if self.codes.data[index] == block_id and self.is_block(index, block_id)
+        ]
 
     def error(self, index: int, cause: str) -> BitcodeError:
         return BitcodeError(cause, self.source.origin + self.offsets[index])

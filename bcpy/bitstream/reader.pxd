@@ -28,5 +28,6 @@ cdef class BitReader:
                                          Entries entries) except? 0x7BADBAD
     cdef unsigned long long _skip_block(self, Vector operands) except? 0x7BADBAD
     cdef Abbreviation _definition(self)
+    cdef Entries _new_entries(self)
     cdef int _decode(self, Entries entries, dict info) except -1
     cpdef Entries read_child(self, Entries parent, Py_ssize_t index, dict info, Entries into=*)

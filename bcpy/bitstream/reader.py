@@ -50,10 +50,10 @@ class BitReader:
         self._seek(0)
 
     def read(self, block: RawBlock, info: BlockInfo) -> Entries:
-        entries: Entries = Entries()
-        entries.block_id, entries.width = block.id, block.width
         self._seek(block.start >> 2)
         self.end_word = block.end >> 2
+        entries: Entries = self._new_entries()
+        entries.block_id, entries.width = block.id, block.width
         self._decode(entries, info)
         return entries
 
@@ -61,10 +61,10 @@ class BitReader:
         self, parent: Entries, index: Py_ssize_t, info: BlockInfo, into: Entries | None = None
     ) -> Entries:
         """Decodes a sub-block. A loop over many passes `into`, to reuse its arrays."""
-        entries: Entries = Entries() if into is None else into
-        entries.block_id, entries.width = parent.codes.data[index], parent.operand(index, 0)
         self._seek(parent.operand(index, 1) >> 2)
         self.end_word = parent.operand(index, 2) >> 2
+        entries: Entries = self._new_entries() if into is None else into
+        entries.block_id, entries.width = parent.codes.data[index], parent.operand(index, 0)
         self._decode(entries, info)
         return entries
 
@@ -77,6 +77,10 @@ class BitReader:
         extent = Vector()
         return RawBlock(self._skip_block(extent), *extent)
 
+    def _new_entries(self) -> Entries:
+        """A guess at the block's size saves most of the steps of growing."""
+        return Entries(min(self.end_word - self.next_word, _MOST_WORDS_GUESSED_FROM))
+
     def _decode(self, entries: Entries, info: BlockInfo) -> int:
         start: Py_ssize_t = self._position()
         kind: ulonglong
@@ -86,11 +90,6 @@ class BitReader:
         entries.clear()
         entries.source, entries.inherited = self, inherited
         entries.offsets.data[0] = start
-        # A guess at its size saves most of the steps of growing.
-        words: Py_ssize_t = min(self.end_word - self.next_word, _MOST_WORDS_GUESSED_FROM)
-        if entries.operands.capacity < 4 * words:
-            entries.operands.reserve(4 * words)
-            entries.reserve(words // 2)
         while True:
             kind = self._fixed(entries.width)
             if kind >= _FIRST_ABBREVIATION:
@@ -148,7 +147,8 @@ class BitReader:
             encoding: ulonglong = steps.data[steps.size - 2]
             value: ulonglong = steps.data[steps.size - 1]
             count = self._count(1)
-            operands.reserve(count)
+            if operands.size + count > operands.capacity:
+                operands.reserve(count)
             for index in range(operands.size, operands.size + count):
                 operands.data[index] = self._scalar(encoding, value)
             operands.size += count

@@ -4,22 +4,24 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from cython import Py_ssize_t, ulonglong
 
 _ZERO = array("Q", [0])
-_SMALLEST_MAPPED = 1 << 18
+_SMALLEST_MAPPED = 1 << 17
+_LONGEST_LEAP = 1 << 22
 
 
 class Vector:
     """Compiled modules read `data` directly. It has room past `size`, and moves as it grows."""
 
-    def __init__(self, values: Iterable[int] = ()) -> None:
-        self.capacity = 16
-        self.data: Any = _allocate(self.capacity)
+    def __init__(self, values: Iterable[int] = (), capacity: Py_ssize_t = 16) -> None:
+        self.capacity = capacity
+        self.storage = _allocate(capacity)
+        self.data: Any = self.storage
         self.size = 0
         for value in values:
             self.append(value)
@@ -35,10 +37,28 @@ class Vector:
         """Makes room for `extra` more numbers."""
         if self.size + extra > self.capacity:
             old = self.data
-            self.capacity = max(self.size + extra, 4 * self.capacity)
-            self.data = _allocate(self.capacity)
+            capacity: Py_ssize_t = max(self.size + extra, 4 * self.capacity)
+            if capacity >= _SMALLEST_MAPPED:  # unused room is free there, and copying is not
+                capacity = max(capacity, _LONGEST_LEAP)
+            self.data = self.storage = _allocate(capacity)
+            self.capacity = capacity
             self.data[: self.size] = old[: self.size]
         return 0
+
+    def fill(self, count: Py_ssize_t, value: ulonglong) -> int:
+        """Makes it `count` times one value."""
+        index: Py_ssize_t
+        self.size = 0
+        self.reserve(count)
+        for index in range(count):
+            self.data[index] = value
+        self.size = count
+        return 0
+
+    def packed(self, start: Py_ssize_t, stop: Py_ssize_t) -> Sequence[int]:
+        """A slice with no object made for each number."""
+        numbers: Sequence[int] = self.storage[start:stop]
+        return numbers
 
     def slice(self, start: Py_ssize_t, stop: Py_ssize_t) -> list[int]:
         index: Py_ssize_t

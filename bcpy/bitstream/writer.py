@@ -10,12 +10,13 @@ import cython
 from cython import Py_ssize_t, bint, ulonglong
 
 from bcpy.bitstream.abbreviation import Abbreviation
-from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.entries import DROPPED, Entries
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.vector import Vector
 from bcpy_schemas import bitstream
 from bcpy_schemas.bitstream import Encoding
 
+_DROPPED = cython.declare(ulonglong, DROPPED)
 _END_BLOCK = cython.declare(ulonglong, bitstream.END_BLOCK)
 _ENTER_BLOCK = cython.declare(ulonglong, bitstream.ENTER_BLOCK)
 _DEFINE = cython.declare(ulonglong, bitstream.DEFINE_ABBREVIATION)
@@ -216,6 +217,8 @@ class BitWriter:
                     continue
             self._copy_bits(source, run, entries.offsets.data[index])
             run = entries.offsets.data[index + 1]
+            if entries.edited.data[index] == _DROPPED:
+                continue
             if kind == _ENTER_BLOCK:
                 start = entries.operand(index, 1) >> 2
                 self._header(code, entries.operand(index, 0), (run >> 5) - start)

@@ -89,6 +89,11 @@ class Container:
         """False for a plain object file or library, which a search of a folder passes over."""
         return bool(self.streams) or not self.is_complete
 
+    @property
+    def is_bare(self) -> bool:
+        """Whether the whole file is its one stream."""
+        return bool(self.streams) and not self._parts
+
     def rebuild(self, replacements: Mapping[int, Bytes]) -> Bytes:
         """The file with new streams, by their index in `streams`; with none, the input itself.
 

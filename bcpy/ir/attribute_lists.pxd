@@ -17,4 +17,5 @@ cdef class AttributeList:
     cdef object _function_set
     cdef object _slots
 
+    cdef object _of_slot(self, unsigned long long slot)
     cpdef object get(self, object slot=*)

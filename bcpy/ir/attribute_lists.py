@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from bcpy.ir.module import Module
 
 _FUNCTION_SLOT = cython.declare(ulonglong, FUNCTION_SLOT)
+_MOST_GROUPS_SEARCHED = cython.declare(Py_ssize_t, 16)
 _ID = GROUP.position("id")
 _SLOT = GROUP.position("slot")
 
@@ -55,18 +56,23 @@ class AttributeList:
         return f"<AttributeList {self.slots()}>"
 
     def get(self, slot: SupportsIndex = FUNCTION_SLOT) -> AttributeSet:
-        """Most jobs ask for the function's slot alone, so only that is decoded for them."""
-        group: Group
-        if slot != FUNCTION_SLOT:
-            return self._all_slots().get(int(slot), ())
+        """Most jobs ask for one slot, so only that is decoded."""
+        index: ulonglong = slot  # type: ignore[assignment]
+        if index != _FUNCTION_SLOT:
+            return self._of_slot(index)
         if self._function_set is None:
-            own = [group for group in self.groups if group.slot == _FUNCTION_SLOT]
-            self._function_set = _joined(self.table, own)
+            self._function_set = self._of_slot(index)
         return self._function_set
 
     def slots(self) -> dict[int, AttributeSet]:
         """The slots that have attributes."""
-        return dict(self._all_slots())
+        group: Group
+        if self._slots is None:
+            by_slot: dict[int, list[Group]] = {}
+            for group in self.groups:
+                by_slot.setdefault(group.slot, []).append(group)
+            self._slots = {slot: _joined(self.table, each) for slot, each in by_slot.items()}
+        return dict(self._slots)
 
     def with_slot(self, slot: int, attributes: AttributeSet) -> AttributeList:
         """The list with one slot replaced; itself if that changes nothing. Checks nothing."""
@@ -89,14 +95,13 @@ class AttributeList:
         groups.sort(key=_stored_order)
         return self.table.intern(tuple(groups))
 
-    def _all_slots(self) -> dict[int, AttributeSet]:
+    def _of_slot(self, slot: ulonglong) -> AttributeSet:
         group: Group
-        if self._slots is None:
-            by_slot: dict[int, list[Group]] = {}
-            for group in self.groups:
-                by_slot.setdefault(group.slot, []).append(group)
-            self._slots = {slot: _joined(self.table, each) for slot, each in by_slot.items()}
-        return self._slots
+        if self._slots is None and len(self.groups) > _MOST_GROUPS_SEARCHED:
+            self.slots()
+        if self._slots is not None:
+            return self._slots.get(slot, ())
+        return _joined(self.table, [group for group in self.groups if group.slot == slot])
 
 
 @cython.cfunc
@@ -148,7 +153,7 @@ class AttributeTable:
 
     def decode(self, group: Group) -> AttributeSet:
         if group.attributes is None:
-            operands = self.group_entries.operands_of(group.entry)
+            operands = self.group_entries.packed_operands(group.entry)
             try:
                 group.attributes = decode_group(operands, self._type_text, self.module.release)
             except BitcodeError as error:
@@ -194,7 +199,7 @@ class AttributeTable:
 
     def replace_everywhere(self, replacements: Mapping[AttributeList, AttributeList]) -> None:
         """Gives every function and call that has a key its value, without opening any body."""
-        with_attributes = filter(attrgetter("list_id"), self.module.variable_list)
+        with_attributes = filter(attrgetter("list_id"), self.module.symbols.variables)
         kept = [(variable, variable.attribute_list) for variable in with_attributes]
         self.restore([self.empty, *[replacements.get(each, each) for each in self.lists[1:]]])
         for variable, attribute_list in kept:

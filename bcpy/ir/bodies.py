@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import cython  # noqa: F401
@@ -17,12 +18,14 @@ from bcpy.ir.surveyor import Surveyor
 from bcpy.ir.symbols import Alias, CallSite, Function, GlobalVariable, Survey
 from bcpy.text import printable
 from bcpy_schemas.bitstream import BlockId
-from bcpy_schemas.instructions import CALL
+from bcpy_schemas.instructions import CALL, LAYOUTS, InstructionLayout
 
 if TYPE_CHECKING:
     from bcpy.ir.body import Body
     from bcpy.ir.body_reader import BodyReader
+    from bcpy.ir.eraser import Eraser
     from bcpy.ir.module import Module
+    from bcpy.ir.unused import Unused
 
 
 class Bodies:
@@ -67,15 +70,44 @@ class Bodies:
         survey = function.surveyed
         if survey is None:
             survey = self._scan(function, None)
-        elif survey.opaque_reason is None and self.scanner.function is not function:
-            self.scanner.scan(function)
         if survey.opaque_reason is not None:
             return None
+        self.scanner.recall(function)
         try:
             function.open_body = self.reader.read(function, survey.calls)
         except OpaqueBodyError as error:
             survey.opaque_reason = str(error)
         return function.open_body
+
+    def remove_unused(
+        self, function: Function, can_go: Callable[[CallSite], bool], *, only_calls: bool = False
+    ) -> list[CallSite | InstructionLayout]:
+        """Deletes the unused instructions that can go, then those that only they used, and so on.
+
+        `can_go` decides for calls. Any other instruction goes if it has no effect. Returns the
+        site of each call that went, and the layout of each other instruction.
+        """
+        survey = self.survey(function)
+        if not function.is_defined or survey.opaque_reason is not None:
+            return []
+        self.scanner.recall(function)
+        unused, eraser = self._removers
+        unused.find_instructions(survey.calls, can_go, only_calls)
+        codes = self.scanner.body.entries.codes
+        removed: list[Any] = [unused.site(row) or LAYOUTS[codes[row]] for row in unused.rows]
+        if not removed:
+            return []
+        if function.open_body is None and eraser.plan():
+            gone = set(removed)
+            encoded = self.encode(eraser.write)
+            self.disturbed_values.update(unused.module_values)
+            self._replace(function, encoded, [each for each in survey.calls if each not in gone])
+            return removed
+        if (body := function.body) is None:
+            return []
+        instructions = body.instructions()
+        body.remove([instructions[unused.indices[row]] for row in unused.rows])
+        return removed
 
     def entries(self, function: Function) -> Entries:
         """A body's records. The next call reuses the object."""
@@ -108,18 +140,24 @@ class Bodies:
         surveys = [each.surveyed or each.survey for each in self.module.function_list]
         return {each for survey in (self._constants, *surveys) for each in survey.block_addresses}
 
-    def encode(self, body: Body) -> Entries:
-        """Entries whose one sub-block is the body."""
-        from bcpy.ir.body_writer import write_body
-
+    def encode(self, write: Callable[[BitWriter], None]) -> Entries:
+        """Entries whose one sub-block is the body that `write` writes."""
         writer = BitWriter(2048)
         width = self.module.block.width
         writer.enter(BlockId.MODULE, width, [])
         start = 4 * writer.size
-        write_body(writer, body)
+        write(writer)
         writer.leave()
         data = writer.finish()
         return BitReader(data).read(RawBlock(BlockId.MODULE, width, start, len(data)), {})
+
+    @cached_property
+    def _removers(self) -> tuple[Unused, Eraser]:
+        from bcpy.ir.eraser import Eraser
+        from bcpy.ir.unused import Unused
+
+        unused = Unused(self.scanner)
+        return unused, Eraser(unused)
 
     @cached_property
     def _constants(self) -> Survey:
@@ -133,6 +171,7 @@ class Bodies:
 
     def _commit(self, function: Function, body: Body) -> None:
         from bcpy.ir.body_tidier import tidy
+        from bcpy.ir.body_writer import write_body
 
         has_moved = any(block.id not in (-1, index) for index, block in enumerate(body.blocks))
         if has_moved and function in self.block_address_taken:
@@ -143,12 +182,17 @@ class Bodies:
             counts = Counter(before)
             counts.subtract(Counter(body.module_uses))
             self.disturbed_values.update([value for value, count in counts.items() if count])
+        encoded = self.encode(partial(write_body, body=body))
+        body.is_changed = False
+        sites = [each.site for each in body.instructions() if each.site is not None]
+        self._replace(function, encoded, sites)
+
+    def _replace(self, function: Function, encoded: Entries, sites: list[CallSite]) -> None:
         if function.surveyed is not None:
             self.stored_calls.setdefault(function, function.surveyed.calls)
-        function.encoded = self.encode(body)
-        body.is_changed = False
+        function.encoded = encoded
         function.calls_edited = True
-        self._scan(function, [each.site for each in body.instructions() if each.site is not None])
+        self._scan(function, sites)
 
 
 def _set(function: Function, survey: Survey) -> Survey:

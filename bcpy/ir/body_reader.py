@@ -10,10 +10,10 @@ from cython import Py_ssize_t, bint, ulonglong
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.tree import Block, Record, to_entry
 from bcpy.bitstream.vector import Vector
-from bcpy.ir import scanner as scanning
+from bcpy.ir import tables
 from bcpy.ir.body import Body
 from bcpy.ir.labeller import ABSENT, Labelled
-from bcpy.ir.scanner import Scanner, layout_column
+from bcpy.ir.scanner import Scanner
 from bcpy.ir.symbols import Function
 from bcpy.ir.values import NO_TYPE, Argument, BasicBlock, Constant, Instruction, Operation
 from bcpy_schemas import constants, instructions, metadata, symbols, types
@@ -23,12 +23,12 @@ from bcpy_schemas.layout import Layout
 
 _ABSENT = cython.declare(ulonglong, ABSENT)
 _NO_TYPE = cython.declare(Py_ssize_t, NO_TYPE)
-_ROLES = cython.declare(Vector, scanning.ROLES)
-_LAYOUTS = cython.declare(dict[int, Any], instructions.LAYOUTS)
+_ROLES = cython.declare(Vector, tables.ROLES)
+_LAYOUTS = cython.declare(list[Any], tables.LAYOUTS)
 _CONSTANT_LAYOUTS = cython.declare(dict[int, Any], constants.LAYOUTS)
-_IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
-_IS_TERMINATOR = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_terminator"))
-_IS_CALL = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_call"))
+_IS_INSTRUCTION = cython.declare(Vector, tables.IS_INSTRUCTION)
+_IS_TERMINATOR = cython.declare(Vector, tables.IS_TERMINATOR)
+_IS_CALL = cython.declare(Vector, tables.IS_CALL)
 
 _FIRST_VALUE_ROLE = cython.declare(ulonglong, int(Role.VALUE))
 _BLOCK = cython.declare(ulonglong, int(Role.BLOCK))

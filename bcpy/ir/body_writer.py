@@ -1,4 +1,4 @@
-"""Numbers a body's objects and encodes them. The one place that turns objects back into ids."""
+"""Numbers a body's objects and encodes them."""
 
 from __future__ import annotations
 
@@ -10,21 +10,19 @@ from cython import Py_ssize_t, bint, ulonglong
 from bcpy.bitstream.tree import Block, Record, write_entry
 from bcpy.bitstream.vector import Vector
 from bcpy.bitstream.writer import BitWriter
-from bcpy.ir import scanner as scanning
+from bcpy.ir import tables
+from bcpy.ir.labeller import stored_reference
 from bcpy.ir.values import NO_TYPE, BasicBlock, Constant, Instruction, Operation, Value
 from bcpy_schemas import constants, instructions
 from bcpy_schemas.bitstream import UNABBREVIATED, BlockId
 from bcpy_schemas.fields import Role
 from bcpy_schemas.module import RELATIVE_VALUES_VERSION
 
-_ROLES = cython.declare(Vector, scanning.ROLES)
+_ROLES = cython.declare(Vector, tables.ROLES)
 _NO_TYPE = cython.declare(Py_ssize_t, NO_TYPE)
-_ID_MASK = cython.declare(ulonglong, 0xFFFFFFFF)
 _BLOCK = cython.declare(ulonglong, int(Role.BLOCK))
 _RELATIVE_METADATA = cython.declare(ulonglong, int(Role.RELATIVE_METADATA))
 _TYPED_VALUE = cython.declare(ulonglong, int(Role.TYPED_VALUE))
-_SIGNED_VALUE = cython.declare(ulonglong, int(Role.SIGNED_VALUE))
-_ABSOLUTE_VALUE = cython.declare(ulonglong, int(Role.ABSOLUTE_VALUE))
 
 
 def write_body(writer: BitWriter, body: Any) -> None:
@@ -114,14 +112,8 @@ class _BodyWriter:
             else:
                 value = operation.operands[index]
                 target = value.id
-            distance: Py_ssize_t = self.next_id - target
-            if role in (_BLOCK, _ABSOLUTE_VALUE) or not self.is_relative:
-                out.append(target)
-            elif role == _SIGNED_VALUE:
-                out.append(distance << 1 if distance >= 0 else -distance << 1 | 1)
-            else:
-                out.append(distance & _ID_MASK)
-            if role == _TYPED_VALUE and distance <= 0:
+            out.append(stored_reference(role, target, self.next_id, self.is_relative))
+            if role == _TYPED_VALUE and target >= self.next_id:
                 out.append(value.type)
         code: ulonglong = operation.layout.code
         return self.writer.emit(operation.abbreviation, code, out, 0, out.size, None)

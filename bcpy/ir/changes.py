@@ -27,7 +27,7 @@ def is_changed(module: Any) -> bool:
     if module.attribute_table.has_replacements or commit_bodies(module):
         return True
     return _has_edited(module.function_list) or _has_edited(
-        module.variable_list + _calls_of_edited_functions(module)
+        module.symbols.variables + _calls_of_edited_functions(module)
     )
 
 
@@ -51,7 +51,7 @@ def list_usage(module: Any) -> tuple[set[int], set[int]]:
     """The attribute list ids in use, and those that are known to have lost their last user."""
     function: Function
     usage = bytearray(len(module.attribute_table.lists))
-    _mark(usage, module.globals, _NOW | _BEFORE)
+    _mark(usage, module.function_list + module.symbols.variables, _NOW | _BEFORE)
     _mark(usage, _calls_of_edited_functions(module), _NOW | _BEFORE)
     if module.has_scanned_bodies:
         for calls in module.bodies.stored_calls.values():

@@ -9,7 +9,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bcpy.bitstream.entries import Entries, RawBlock
+from bcpy.bitstream.entries import RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.top_level import HEADER_BYTES
 from bcpy.bitstream.tree import Block, Record, write_block
@@ -54,11 +54,15 @@ def declare_function(module: Module, name: str, function_type: int) -> Function:
         raise RefusedError("the file has no string table to hold a declaration's name")
     for function in module.function_list:
         function.close_body()
-    renumbering = Renumbering(module)
+    renumbering = Renumbering(module.bodies.scanner, len(module.globals))
     writer = BitWriter()
     _DeclaringWriter(renumbering, writer, encode(name), function_type).run()
     stored = _read_back(module, writer)
-    edited = {each: _edited(renumbering, each) for each in module.function_list if each.encoded}
+    edited = {
+        function: module.bodies.encode(partial(renumbering.write_body, function=function))
+        for function in module.function_list
+        if function.encoded
+    }
     for function, entries in edited.items():
         function.encoded = entries
     if module.string_table is not None and module.version >= schema.STRING_TABLE_VERSION:
@@ -68,15 +72,6 @@ def declare_function(module: Module, name: str, function_type: int) -> Function:
     module.bodies.disturbed_values = disturbed
     module.types.keep(len(module.types) - 1)
     return module.function_list[-1]
-
-
-def _edited(renumbering: Renumbering, function: Function) -> Entries:
-    writer = BitWriter()
-    writer.enter(BlockId.MODULE, function.module.block.width, [])
-    renumbering.write_body(writer, function)
-    writer.leave()
-    reader, block = _read_back(function.module, writer)
-    return reader.read(block, {})
 
 
 def _read_back(module: Module, writer: BitWriter) -> tuple[BitReader, RawBlock]:
@@ -91,7 +86,7 @@ class _DeclaringWriter(ModuleWriter):
     def __init__(
         self, renumbering: Renumbering, writer: BitWriter, name: bytes, type_id: int
     ) -> None:
-        super().__init__(renumbering.module, writer)
+        super().__init__(renumbering.scanner.module, writer)
         self.renumbering = renumbering
         self.name = name
         self.type_id = type_id

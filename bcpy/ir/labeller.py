@@ -98,25 +98,32 @@ class Labeller:
     After a record, `registers` has each field's operand, and `register_types` each value's type.
     `value_limit` and `block_limit` are one past the highest ids met. With no type table, type ids
     are not checked and calls cannot be labelled.
+
+    Each reference to a value adds `use_weight` to its `uses`, or if it is not defined yet, puts it
+    among `forward_uses`. `mentions` collects the places of those to an id below `mention_limit`.
     """
 
     def __init__(self, table: TypeTable | None, is_relative: bool) -> None:
         self.types: TypeTable = table  # type: ignore[assignment]
         self.is_relative = is_relative
         self.value_types = Vector()
-        self.registers = Vector()
-        self.register_types = Vector()
-        self.registers.reserve(_REGISTERS)
-        self.register_types.reserve(_REGISTERS)
+        self.uses, self.forward_uses, self.mentions = Vector(), Vector(), Vector()
+        self.use_weight = self.mention_limit = 0
+        self.registers = Vector((), _REGISTERS)
+        self.register_types = Vector((), _REGISTERS)
         self.value_limit = self.block_limit = self.function_type = 0
         self.out = Labelled()
+        self.operands = self.labels = self.resolved = self.uses  # until the first record
         self.index = self.position = self.stop = 0
 
     def label(self, program: Program, out: Labelled, index: Py_ssize_t) -> int:
         """Labels a record whose code the program knows."""
         steps: Vector = program.steps
         at: Py_ssize_t = program.starts.data[out.entries.codes.data[index]]
-        self.out, self.index = out, index
+        if out is not self.out:
+            self.out, self.operands = out, out.entries.operands
+            self.labels, self.resolved = out.labels, out.resolved
+        self.index = index
         self.position = out.entries.starts.data[index]
         self.stop = out.entries.starts.data[index + 1]
         while True:
@@ -154,7 +161,7 @@ class Labeller:
         if test == _NEXT:
             if left == 0:
                 return False
-            value = self.out.entries.operands.data[self.position]
+            value = self.operands.data[self.position]
         if test in (_NEXT, _BITS):
             expected: ulonglong = steps.data[at + 4]
             masked: ulonglong = value & steps.data[at + 3]
@@ -167,10 +174,10 @@ class Labeller:
     def _take(self, slot: Py_ssize_t, label: ulonglong, role: ulonglong) -> int:
         position: Py_ssize_t = self.position
         if position == self.stop:
-            self._fail(f"ends before its {plan.LABELS[label][0]}")
-        operand: ulonglong = self.out.entries.operands.data[position]
+            return self._fail_short(label)
+        operand: ulonglong = self.operands.data[position]
         self.position += 1
-        self.out.labels.data[position] = label
+        self.labels.data[position] = label
         if role >= _RELATIVE_METADATA:
             count: ulonglong = self.value_types.size
             if self.is_relative and role != _ABSOLUTE_VALUE:
@@ -181,17 +188,28 @@ class Labeller:
             operand &= _ID_MASK
             if role != _RELATIVE_METADATA and operand < count:
                 self.register_types.data[slot] = self.value_types.data[operand]
+                if operand < self.mention_limit:
+                    self.mentions.append(position)
+                else:
+                    self.uses.data[operand] += self.use_weight
             elif role != _RELATIVE_METADATA:
-                self.value_limit = max(self.value_limit, operand + 1)
-                self.register_types.data[slot] = _ABSENT
-                if role == _TYPED_VALUE:
-                    self._take(_SCRATCH, _FORWARD_TYPE_LABEL, _FORWARD_TYPE)
-                    self.register_types.data[slot] = self.registers.data[_SCRATCH]
+                self._take_forward(slot, operand, role)
         elif role == _BLOCK:
             self.block_limit = max(self.block_limit, min(operand, _ID_MASK) + 1)
         elif role in (_TYPE, _FORWARD_TYPE) and self.types is not None:
-            self.types.code(operand)
-        self.out.resolved.data[position] = self.registers.data[slot] = operand
+            if operand >= cython.cast(ulonglong, self.types.rows.size):
+                self.types.code(operand)  # raises the error
+        self.resolved.data[position] = self.registers.data[slot] = operand
+        return 0
+
+    def _take_forward(self, slot: Py_ssize_t, value: ulonglong, role: ulonglong) -> int:
+        self.value_limit = max(self.value_limit, value + 1)
+        self.register_types.data[slot] = _ABSENT
+        if self.use_weight:
+            self.forward_uses.append(value)
+        if role == _TYPED_VALUE:
+            self._take(_SCRATCH, _FORWARD_TYPE_LABEL, _FORWARD_TYPE)
+            self.register_types.data[slot] = self.registers.data[_SCRATCH]
         return 0
 
     def _take_arguments(self, steps: Vector, at: Py_ssize_t) -> int:
@@ -199,8 +217,12 @@ class Labeller:
         self.function_type = self.registers.data[_FUNCTION_TYPE]
         if self.function_type == _ABSENT:
             self.function_type = self.types.pointee(self.register_types.data[_CALLEE])
-        for index in range(self.types.parameter_count(self.function_type)):
-            code: ulonglong = self.types.code(self.types.parameter(self.function_type, index))
+        count: Py_ssize_t = self.types.parameter_count(self.function_type)
+        is_plain: cython.bint = self.types.takes_only_values(self.function_type)
+        for index in range(count):
+            code: ulonglong = 0
+            if not is_plain:
+                code = self.types.code(self.types.parameter(self.function_type, index))
             if code == _LABEL_TYPE:
                 self._take(_SCRATCH, steps.data[at + 3], _BLOCK)
             elif code == _METADATA_TYPE:
@@ -213,5 +235,18 @@ class Labeller:
         """An error at the record that was labelled last."""
         return self.out.entries.error(self.index, cause)
 
-    def _fail(self, cause: str) -> int:
-        raise self.error(f"record {self.out.entries.codes.data[self.index]} {cause}")
+    def _fail_short(self, label: ulonglong) -> int:
+        code: ulonglong = self.out.entries.codes.data[self.index]
+        raise self.error(f"record {code} ends before its {plan.LABELS[label][0]}")
+
+
+def stored_reference(
+    role: ulonglong, target: Py_ssize_t, next_id: Py_ssize_t, is_relative: cython.bint
+) -> int:
+    """The operand that `Labeller` resolves to `target`, where the next value is `next_id`."""
+    distance: Py_ssize_t = next_id - target
+    if role in (_BLOCK, _ABSOLUTE_VALUE) or not is_relative:
+        return target
+    if role == _SIGNED_VALUE:
+        return distance << 1 if distance >= 0 else -distance << 1 | 1
+    return distance & _ID_MASK

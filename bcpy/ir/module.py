@@ -14,8 +14,8 @@ from bcpy.errors import BitcodeError, RefusedError
 from bcpy.ir.attribute_lists import AttributeTable
 from bcpy.ir.records import last_field, parse_all
 from bcpy.ir.release import inferred_release, stated_release
-from bcpy.ir.symbol_reader import of_class, read_symbols
-from bcpy.ir.symbols import Alias, CallSite, Function, GlobalVariable
+from bcpy.ir.symbol_reader import Symbols
+from bcpy.ir.symbols import Alias, CallSite, Function, GlobalValue, GlobalVariable
 from bcpy.ir.types import TypeTable
 from bcpy.text import decode
 from bcpy_schemas import module as schema
@@ -80,12 +80,21 @@ class Module:
             self.read_only_block(BlockId.PARAMATTR_GROUP),
             self.read_only_block(BlockId.PARAMATTR),
         )
-        self.globals = read_symbols(self, string_table.stored if string_table else None)
-        self.function_list: list[Function] = of_class(self.globals, Function)
-        self.variable_list: list[GlobalVariable] = of_class(self.globals, GlobalVariable)
+        self.symbols = Symbols(self, string_table.stored if string_table else None)
+        self.function_list: list[Function] = self.symbols.functions
 
     def __repr__(self) -> str:
         return f"<Module {self.producer!r}: {len(self.function_list)} functions>"
+
+    @cached_property
+    def globals(self) -> list[GlobalValue]:
+        """Functions, variables and aliases, each at its value id."""
+        return self.symbols.make_all()
+
+    @property
+    def variable_list(self) -> list[GlobalVariable]:
+        self.symbols.make_all()
+        return self.symbols.variables
 
     @cached_property
     def functions(self) -> dict[str, Function]:
@@ -196,12 +205,7 @@ class Module:
         """Takes a rewritten form of its stored block, which declares one more function."""
         self.reader, self.block, self.entries = reader, block, reader.read(block, {})
         self._info_entries = self.entries.blocks(BlockId.BLOCKINFO)
-        *symbols, declared = read_symbols(self, b"".join(self.string_table or ()))
-        functions = [each for each in symbols if type(each) is Function]
-        for function, twin in zip(self.function_list, functions, strict=True):
-            function.body_entry = twin.body_entry
-        self.globals.append(declared)
-        self.function_list.append(declared)
+        self.symbols.adopt(Symbols(self, b"".join(self.string_table or ())))
         self.has_edited_records = True
         old = self.bodies
         for name in ("functions", "summary_entries", "bodies", "metadata"):

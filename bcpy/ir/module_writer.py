@@ -17,8 +17,8 @@ from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
 from bcpy.ir import changes
 from bcpy.ir.attribute_writer import AttributeWriter
-from bcpy.ir.symbols import CallSite, Function, GlobalValue, GlobalVariable
-from bcpy.text import encode, printable
+from bcpy.ir.symbols import CallSite, Function, GlobalVariable
+from bcpy.text import printable
 from bcpy_schemas import module as schema
 from bcpy_schemas import symbols
 from bcpy_schemas.bitstream import FIRST_ABBREVIATION, BlockId, Encoding
@@ -118,7 +118,7 @@ class ModuleWriter:
         write_groups = partial(attributes.write_groups, self.writer)
         write_lists = partial(attributes.write_lists, self.writer)
         # A reader resolves groups as it reads the lists, and types as it reads the groups.
-        first_symbol = self.module.globals[0].entry
+        first_symbol = self.module.symbols.rows[0]
         after_types = min(entries.blocks(BlockId.TYPE)[0] + 1, first_symbol)
         if groups and lists and (groups[0] >= after_types or not attributes.adds_types):
             self.actions |= {groups[0]: write_groups, lists[0]: write_lists}
@@ -139,7 +139,7 @@ class ModuleWriter:
             entries.set_operand(function.entry, position, file_ids.data[function.list_id])
         position = layouts.variable.position("attributes")
         variable: GlobalVariable
-        for variable in module.variable_list:
+        for variable in module.symbols.variables:
             if position < entries.count(variable.entry):
                 entries.set_operand(variable.entry, position, file_ids.data[variable.list_id])
             elif variable.list_id:
@@ -182,17 +182,13 @@ class ModuleWriter:
 
     def _write_use_lists(self, entries: Entries) -> None:
         """Leaves out the orders of values whose uses have changed in some other body."""
-        stale = {
-            index
-            for index in entries.records(symbols.USELIST_VALUE.code)
-            if self.disturbed_values.intersection(entries.operands_of(index)[-1:])
-        }
-        if len(stale) < entries.size:
-            self.writer.enter(entries.block_id, entries.width, entries.inherited)
-            for index in range(entries.size):
-                if index not in stale:
-                    self.writer.copy(entries, index, index + 1)
-            self.writer.leave()
+        left = entries.size
+        for index in entries.records(symbols.USELIST_VALUE.code):
+            if self.disturbed_values.intersection(entries.operands_of(index)[-1:]):
+                entries.drop(index)
+                left -= 1
+        if left:
+            self.writer.copy_block(entries)
 
     def _write_offset(self, index: int) -> None:
         entries = self.module.entries
@@ -212,7 +208,7 @@ class ModuleWriter:
         body_starts: Vector = self.body_starts
         moved: Py_ssize_t = self.first_word - module.block.start // 4
         shifts: Vector = Vector()  # by value id; a move back wraps around
-        shifts.reserve(len(module.globals))
+        shifts.reserve(len(module.symbols.made))
         function: Function
         row: Py_ssize_t = 0
         for function in module.function_list:
@@ -240,10 +236,7 @@ class ModuleWriter:
 
     def _write_hash(self, index: int) -> None:
         """LLVM's own recipe, so that the linker's cache sees a new module."""
-        symbol: GlobalValue
-        names = "".join([symbol.name for symbol in self.module.globals if symbol.has_name])
-        has_string_table = self.module.version >= schema.STRING_TABLE_VERSION
-        digest = sha1(encode(names) if has_string_table else b"", usedforsecurity=False)
+        digest = sha1(self.module.symbols.joined_names(), usedforsecurity=False)
         for piece in self.writer.pieces(self.first_word):
             digest.update(piece)
         words = _HASH_WORDS.unpack(digest.digest())

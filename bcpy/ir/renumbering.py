@@ -1,4 +1,4 @@
-"""Makes room for one more global: every constant's and every local value's id goes up by one."""
+"""Gives stored records new value ids: after a declaration is added, or instructions are erased."""
 
 from __future__ import annotations
 
@@ -9,46 +9,54 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, bint, ulonglong
 
-from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.entries import DROPPED, Entries
 from bcpy.bitstream.vector import Vector
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
-from bcpy.ir import scanner as scanning
-from bcpy.ir.labeller import Labelled
+from bcpy.ir import tables
+from bcpy.ir.labeller import ABSENT, Labelled, stored_reference
 from bcpy.ir.metadata import value_positions
 from bcpy.ir.scanner import Scanner
 from bcpy_schemas import metadata, symbols
-from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId
+from bcpy_schemas.bitstream import ENTER_BLOCK, UNABBREVIATED, BlockId
 from bcpy_schemas.fields import Role
 
-_ROLES = cython.declare(Vector, scanning.ROLES)
+_ROLES = cython.declare(Vector, tables.ROLES)
 _ID_MASK = cython.declare(ulonglong, 0xFFFFFFFF)
 _ENTER_BLOCK = cython.declare(ulonglong, ENTER_BLOCK)
 _RELATIVE_METADATA = cython.declare(ulonglong, int(Role.RELATIVE_METADATA))
-_SIGNED_VALUE = cython.declare(ulonglong, int(Role.SIGNED_VALUE))
-_ABSOLUTE_VALUE = cython.declare(ulonglong, int(Role.ABSOLUTE_VALUE))
+_UNABBREVIATED = cython.declare(ulonglong, UNABBREVIATED)
+_DROPPED = cython.declare(ulonglong, DROPPED)
+_ABSENT = cython.declare(ulonglong, ABSENT)
 _HOLDING_VALUES = (metadata.VALUE, metadata.OLD_NODE, metadata.OLD_FN_NODE)
 
 
 class Renumbering:
-    """It writes blocks with the new ids, and leaves the module as it is."""
+    """It writes blocks with the new ids, and leaves the module as it is.
 
-    def __init__(self, module: Any) -> None:
-        self.module = module
-        self.first: int = len(module.globals)
+    Each value from `first` on gets its id from `new_ids`, or while that is empty, goes up by one.
+    """
 
-    def moved(self, value: int) -> int:
-        return value + (value >= self.first)
+    def __init__(self, scanner: Scanner, first: ulonglong) -> None:
+        self.scanner = scanner
+        self.first = first
+        self.new_ids = Vector()
+
+    def moved(self, value: ulonglong) -> int:
+        if value < self.first:
+            return value
+        new: ulonglong = self.new_ids.data[value - self.first] if self.new_ids.size else value + 1
+        return new
 
     def write_body(self, writer: BitWriter, function: Any) -> None:
-        scanner: Scanner = self.module.bodies.scanner
+        scanner: Scanner = self.scanner
         index: Py_ssize_t
         first: Py_ssize_t = 0
         if reason := scanner.scan(function):
             raise _unknown(reason)
         entries: Entries = scanner.body.entries
-        self._move_operands(entries, scanner.body)
-        info = self.module.info_at(function.body_entry)
+        self.move_operands(entries, scanner.body, scanner.first_instruction)
+        info = scanner.module.info_at(function.body_entry)
         writer.enter(entries.block_id, entries.width, entries.inherited)
         for index in range(entries.size):
             if entries.kinds.data[index] == _ENTER_BLOCK:
@@ -64,7 +72,7 @@ class Renumbering:
         """A block of constants needs the `labels` that the scanner gave it."""
         row: Py_ssize_t
         if entries.block_id == BlockId.CONSTANTS:
-            self._move_operands(entries, labels)
+            self.move_operands(entries, labels, self.first)
         elif entries.block_id == BlockId.METADATA:
             self._move_metadata(entries)
         elif entries.block_id == BlockId.VALUE_SYMTAB:
@@ -78,37 +86,50 @@ class Renumbering:
     def _move(self, entries: Entries, row: Py_ssize_t, position: Py_ssize_t) -> None:
         entries.set_operand(row, position, self.moved(entries.operand(row, position) & _ID_MASK))
 
-    def _move_operands(self, entries: Entries, labelled: Labelled) -> None:
-        """A distance changes only where it reaches back to a global, or to metadata."""
-        first: ulonglong = self.first
-        is_relative: bint = self.module.bodies.scanner.labeller.is_relative
+    def move_operands(self, entries: Entries, labelled: Labelled, next_id: ulonglong) -> int:
+        """`next_id` is the id of the first value that the block defines."""
+        is_relative: bint = self.scanner.labeller.is_relative
         row: Py_ssize_t
         at: Py_ssize_t
         for row in range(entries.size):
-            if not entries.is_record(row):
+            if entries.kinds.data[row] < _UNABBREVIATED or entries.edited.data[row] == _DROPPED:
+                next_id += labelled.types.data[row] != _ABSENT
                 continue
-            start: Py_ssize_t = entries.starts.data[row]
-            for at in range(start, entries.starts.data[row + 1]):
+            new_next_id: ulonglong = self.moved(next_id)
+            for at in range(entries.starts.data[row], entries.starts.data[row + 1]):
                 role: ulonglong = _ROLES.data[labelled.labels.data[at]]
                 if role < _RELATIVE_METADATA:
                     continue
-                moves: bint = role != _RELATIVE_METADATA and labelled.resolved.data[at] >= first
-                if moves != (is_relative and role != _ABSOLUTE_VALUE):
-                    step: ulonglong = 2 if role == _SIGNED_VALUE and is_relative else 1
-                    entries.set_operand(
-                        row, at - start, (entries.operands.data[at] + step) & _ID_MASK
-                    )
+                target: ulonglong = labelled.resolved.data[at]
+                if role != _RELATIVE_METADATA:
+                    target = self.moved(target)
+                stored: ulonglong = stored_reference(role, target, new_next_id, is_relative)
+                if stored != entries.operands.data[at] & _ID_MASK:
+                    entries.operands.data[at], entries.edited.data[row] = stored, True
+            next_id += labelled.types.data[row] != _ABSENT
+        return 0
 
     def _move_metadata(self, entries: Entries) -> None:
-        if any(map(entries.records, set(entries.codes) - set(metadata.LAYOUTS))):
+        places = metadata_values(self.scanner.types, entries)
+        if places is None:
             raise _unknown("it holds metadata that bcpy does not know")
-        rows = sorted([row for each in _HOLDING_VALUES for row in entries.records(each.code)])
-        for row in rows:
-            operands = entries.operands_of(row)
-            for position in value_positions(self.module.types, entries.codes[row], operands):
-                self._move(entries, row, position)
+        for row, position in places:
+            self._move(entries, row, position)
+        rows = list(dict(places))
         for row in entries.records(metadata.INDEX_OFFSET.code):
             _mend_index(entries, row, rows)
+
+
+def metadata_values(table: Any, entries: Entries) -> list[tuple[int, int]] | None:
+    """The row and position of each value in a metadata block. `None` if a record is unknown."""
+    if any(map(entries.records, set(entries.codes) - set(metadata.LAYOUTS))):
+        return None
+    rows = sorted([row for each in _HOLDING_VALUES for row in entries.records(each.code)])
+    return [
+        (row, position)
+        for row in rows
+        for position in value_positions(table, entries.codes[row], entries.operands_of(row))
+    ]
 
 
 def _mend_index(entries: Entries, offset_row: int, edited: list[int]) -> None:

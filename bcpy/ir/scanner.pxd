@@ -3,7 +3,8 @@ from bcpy.bitstream.entries cimport Entries
 from bcpy.bitstream.reader cimport BitReader
 from bcpy.bitstream.vector cimport Vector
 from bcpy.ir.labeller cimport Labelled, Labeller, Program
-from bcpy.ir.symbols cimport Function, GlobalValue
+from bcpy.ir.symbol_reader cimport Symbols
+from bcpy.ir.symbols cimport Function
 from bcpy.ir.types cimport TypeTable
 
 @cython.final
@@ -14,6 +15,8 @@ cdef class Scanner:
     cdef readonly Labeller labeller
     cdef readonly Vector value_types
     cdef readonly Vector rows
+    cdef readonly Vector uses
+    cdef readonly Vector mentions
     cdef readonly bint has_unknown_constants
     cdef readonly list module_constants
     cdef readonly list module_constant_starts
@@ -33,7 +36,8 @@ cdef class Scanner:
     cpdef Labelled home_of(self, Py_ssize_t value)
     cdef object _scan_records(self, Function function, object info)
     cdef object _scan_constants(self, Labelled out, Py_ssize_t user)
-    cdef int _define(self, unsigned long long type_id, Py_ssize_t row) except -1
+    cdef int _make_room(self, Py_ssize_t count) except -1
+    cdef inline int _define(self, unsigned long long type_id, Py_ssize_t row) except -1
     cdef unsigned long long _result(self, unsigned long long code, Py_ssize_t index) except? 1
     cdef unsigned long long _indexed(self, unsigned long long source, Py_ssize_t index) except? 1
     cdef unsigned long long _address(self, unsigned long long source, Py_ssize_t index) except? 1

@@ -12,44 +12,34 @@ from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.vector import Vector
 from bcpy.errors import BitcodeError
+from bcpy.ir import tables
 from bcpy.ir.labeller import ABSENT, Labelled, Labeller, Program
-from bcpy.ir.symbols import Function, GlobalValue
+from bcpy.ir.symbol_reader import Symbols
+from bcpy.ir.symbols import Function
 from bcpy.ir.types import TypeTable
 from bcpy_schemas import constants, instructions, plan, types
-from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId
+from bcpy_schemas.bitstream import DEFINE_ABBREVIATION, ENTER_BLOCK, BlockId
 from bcpy_schemas.fields import Role
-from bcpy_schemas.instructions import InstructionLayout, Result
+from bcpy_schemas.instructions import Result
 from bcpy_schemas.module import RELATIVE_VALUES_VERSION
 
-_INSTRUCTIONS = cython.declare(Program, Program(instructions.LAYOUTS))
-CONSTANT_PROGRAM = Program(constants.LAYOUTS)
-_CONSTANTS = cython.declare(Program, CONSTANT_PROGRAM)
-
-
-def layout_column(layouts: dict[int, Any], name: str) -> Vector:
-    """One attribute of every layout, by code; 0 where there is none."""
-    return Vector([getattr(layouts.get(code), name, 0) for code in range(max(layouts) + 1)])
-
-
-ROLES = Vector([role for _, role in plan.LABELS])
-"""By label, for the labels of instructions and constants."""
-
-_IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
-_IS_TERMINATOR = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_terminator"))
-_RESULTS = cython.declare(Vector, layout_column(instructions.LAYOUTS, "result"))
-_SOURCES = cython.declare(Vector, Vector([0] * len(_RESULTS)))
-for _layout in instructions.LAYOUTS.values():
-    if isinstance(_layout, InstructionLayout):
-        _SOURCES[_layout.code] = plan.register(_layout.source)
+_INSTRUCTIONS = cython.declare(Program, tables.INSTRUCTION_PROGRAM)
+_CONSTANTS = cython.declare(Program, tables.CONSTANT_PROGRAM)
+_IS_INSTRUCTION = cython.declare(Vector, tables.IS_INSTRUCTION)
+_IS_TERMINATOR = cython.declare(Vector, tables.IS_TERMINATOR)
+_RESULTS = cython.declare(Vector, tables.RESULTS)
+_SOURCES = cython.declare(Vector, tables.SOURCES)
 
 _ABSENT = cython.declare(ulonglong, ABSENT)
 _ENTER_BLOCK = cython.declare(ulonglong, ENTER_BLOCK)
+_DEFINITION = cython.declare(ulonglong, DEFINE_ABBREVIATION)
 _CONSTANTS_BLOCK = cython.declare(ulonglong, int(BlockId.CONSTANTS))
 _METADATA_BLOCK = cython.declare(ulonglong, int(BlockId.METADATA))
 _TRAILING_BLOCKS = frozenset(
     map(int, (BlockId.VALUE_SYMTAB, BlockId.METADATA_ATTACHMENT, BlockId.USELIST))
 )
 _DECLAREBLOCKS = cython.declare(ulonglong, instructions.DECLAREBLOCKS.code)
+_BUNDLE = cython.declare(ulonglong, instructions.OPERAND_BUNDLE.code)
 _SETTYPE = cython.declare(ulonglong, constants.SETTYPE.code)
 _INTEGER = cython.declare(ulonglong, constants.INTEGER.code)
 _DATA = cython.declare(ulonglong, constants.DATA.code)
@@ -86,23 +76,29 @@ class Scanner:
     that each entry defines, or `ABSENT`; `signatures` has each call's function type, in order.
     `rows[id]` is the entry that defines a value. `first_users[code]` is one more than the id of
     the first function seen with such a record; for module constants it is `ABSENT`.
+
+    `uses[id]` counts a local value's uses, and `mentions` has the places among the body's operands
+    that name a global. Debug data is in neither: it must not keep anything alive.
     """
 
     def __init__(self, module: Any) -> None:
-        symbol: GlobalValue
+        symbols: Symbols = module.symbols
+        value: Py_ssize_t
         self.module = module
         self.function: Function | None = None
         self.types: TypeTable = module.types
         self.labeller = Labeller(module.types, module.version >= RELATIVE_VALUES_VERSION)
         self.value_types = self.labeller.value_types
+        self.uses, self.mentions = self.labeller.uses, self.labeller.mentions
         self.rows = Vector()
         self.stack_space = module.default_address_space("A")
         self.body, self.constants, self.signatures = Labelled(), Labelled(), Vector()
         self.first_users = Vector([0] * len(_INSTRUCTIONS.starts))
         self.first_constant_users = Vector([0] * len(_CONSTANTS.starts))
         self.first_constant = self.first_instruction = self.block_count = 0
-        for symbol in module.globals:
-            self._define(symbol.type, symbol.entry)
+        self._make_room(symbols.rows.size)
+        for value in range(symbols.rows.size):
+            self._define(symbols.types.data[value], symbols.rows.data[value])
         self.global_count = self.value_types.size
         self.has_unknown_constants = False
         self.module_constants: list[Labelled] = []
@@ -124,8 +120,10 @@ class Scanner:
         read_entries(function, info, self.body.entries, stored)
         self.body.prepare()
         self.constants.entries.clear()
-        self.value_types.size = self.rows.size = self.module_count
+        self.value_types.size = self.rows.size = self.uses.size = self.module_count
+        self.mentions.size = self.labeller.forward_uses.size = 0
         self.labeller.value_limit = self.labeller.block_limit = self.signatures.size = 0
+        self._make_room(self.types.parameter_count(function.value_type) + self.body.entries.size)
         for index in range(self.types.parameter_count(function.value_type)):
             self._define(self.types.parameter(function.value_type, index), 0)
         self.first_constant = self.first_instruction = self.value_types.size
@@ -137,6 +135,11 @@ class Scanner:
             raise
         self.function = None if stored else function
         return reason
+
+    def recall(self, function: Function) -> None:
+        """Scans a body that is known not to be opaque, unless it was the last one."""
+        if self.function is not function:
+            self.scan(function)
 
     def home_of(self, value: Py_ssize_t) -> Any:
         """The block that holds a constant's record, and `None` for any other value."""
@@ -151,6 +154,7 @@ class Scanner:
     def _scan_records(self, function: Function, info: Any) -> Any:
         entries: Entries = self.body.entries
         index: Py_ssize_t
+        known_codes: ulonglong = _INSTRUCTIONS.starts.size
         declared: ulonglong = 0
         blocks: ulonglong = 0
         has_begun: bint = False
@@ -168,13 +172,17 @@ class Scanner:
                     if reason := self._scan_constants(self.constants, function.id):
                         return reason
                     self.first_instruction = self.value_types.size
+                    self._make_room(entries.size)
                 elif code != _METADATA_BLOCK or has_begun:
                     return f"it holds block {code}, which bcpy does not know in that place"
                 continue
-            if not entries.is_record(index):
+            if entries.kinds.data[index] == _DEFINITION:
                 continue
-            if not _INSTRUCTIONS.knows(code):
+            if code >= known_codes or not _INSTRUCTIONS.starts.data[code]:
                 return f"it holds record {code}, which bcpy does not know"
+            is_use: bint = _IS_INSTRUCTION.data[code] != 0 or code == _BUNDLE
+            self.labeller.use_weight = is_use
+            self.labeller.mention_limit = self.global_count if is_use else 0
             self.labeller.label(_INSTRUCTIONS, self.body, index)
             if not self.first_users.data[code]:
                 self.first_users.data[code] = function.id + 1
@@ -193,6 +201,8 @@ class Scanner:
             raise entries.error(0, f"a body that declares {declared} blocks has others")
         if self.labeller.value_limit > cython.cast(ulonglong, self.value_types.size):
             raise entries.error(0, f"value {self.labeller.value_limit - 1} is used but not defined")
+        for index in range(self.labeller.forward_uses.size):
+            self.uses.data[self.labeller.forward_uses.data[index]] += 1
         self.block_count = blocks
         return None
 
@@ -202,6 +212,8 @@ class Scanner:
         current: ulonglong = _ABSENT
         reason = None
         out.prepare()
+        self._make_room(entries.size)
+        self.labeller.use_weight, self.labeller.mention_limit = 1, 0
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
             out.types.data[index] = _ABSENT
@@ -224,9 +236,16 @@ class Scanner:
             self._define(current, index)
         return reason
 
+    def _make_room(self, count: Py_ssize_t) -> int:
+        self.value_types.reserve(count)
+        self.uses.reserve(count)
+        return self.rows.reserve(count)
+
     def _define(self, type_id: ulonglong, row: Py_ssize_t) -> int:
-        self.value_types.append(type_id)
-        return self.rows.append(row)
+        value: Py_ssize_t = self.value_types.size
+        self.value_types.data[value], self.rows.data[value], self.uses.data[value] = type_id, row, 0
+        self.value_types.size = self.rows.size = self.uses.size = value + 1
+        return 0
 
     def _result(self, code: ulonglong, index: Py_ssize_t) -> int:
         rule: ulonglong = _RESULTS.data[code]

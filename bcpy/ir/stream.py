@@ -32,8 +32,8 @@ class BitcodeStream:
         if not self.modules:
             raise BitcodeError("cut or damaged: the bitcode holds no module", 8 * (offset + end))
 
-    def encode(self) -> bytes | None:
-        """The new bytes, or `None` if no module has changed."""
+    def encode(self) -> list[memoryview] | None:
+        """The new bytes in pieces, or `None` if no module has changed."""
         changed = {
             module.loaded_block: module
             for module in self.modules
@@ -56,7 +56,7 @@ class BitcodeStream:
             elif block in grown:
                 _write_strings(writer, b"".join(grown[block]))
             start = block.end
-        return writer.finish(self.data[copied:])
+        return [*writer.pieces(0), self.data[copied:]]
 
     def _read_modules(self) -> list[Module]:
         """A string table serves the modules before it that have no nearer one."""

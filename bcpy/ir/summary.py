@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-import cython  # noqa: F401
+from cython import Py_ssize_t, ulonglong
 
 from bcpy.attributes.spelling import may_read_memory, may_write_memory
 from bcpy.attributes.value import RETURN_SLOT, AttributeSet, find
@@ -29,6 +29,7 @@ _FLAG_KINDS = {
     "alwaysinline": FunctionFlag.ALWAYS_INLINE,
     "nounwind": FunctionFlag.NO_UNWIND,
 }
+_RETURN_NO_ALIAS = int(FunctionFlag.RETURN_NO_ALIAS)
 _FUNCTION_FLAGS_VERSION = 4
 
 
@@ -44,6 +45,7 @@ def write_summary(writer: BitWriter, module: Module, index: int) -> None:
     writer.enter(entries.block_id, entries.width, entries.inherited)
     inherited = _inherited_rows(entries, rows, layouts)
     first = 0
+    function: Function
     for function, row in rows.items():
         if function.encoded is not None:
             writer.copy(entries, first, row - len(_companion_rows(entries, row)))
@@ -57,10 +59,11 @@ def _function_rows(
     module: Module, entries: Entries, layouts: summary.SummaryLayouts
 ) -> dict[Function, int]:
     position = layouts.by_code[summary.PERMODULE].position("value")
+    symbols = module.symbols.made
     rows = {}
-    for row in sorted(row for code in layouts.call_strides for row in entries.records(code)):
+    for row in sorted([row for code in layouts.call_strides for row in entries.records(code)]):
         value = entries.operand(row, position)
-        function = module.globals[value] if value < len(module.globals) else None
+        function = symbols[value] if value < len(symbols) else None
         if not isinstance(function, Function) or function in rows:
             raise entries.error(row, f"the summary describes value {value} wrongly")
         rows[function] = row
@@ -71,21 +74,27 @@ def _update_flags(
     module: Module, entries: Entries, rows: dict[Function, int], layouts: summary.SummaryLayouts
 ) -> None:
     """Only the flags that an edit changed, so that a producer's own reading of the rest stands."""
-    position = layouts.by_code[summary.PERMODULE].position("function_flags")
-    known = summary.flags_known_to(module.release)
-    flags: dict[AttributeList, int] = {}
+    position: Py_ssize_t = layouts.by_code[summary.PERMODULE].position("function_flags")
+    known: ulonglong = summary.flags_known_to(module.release)
+    stored = module.attribute_table.stored
+    by_set: dict[int, int] = {}
+    function: Function
     for function, row in rows.items():
-        old, new = function.stored_attribute_list, function.attribute_list
+        old, new = stored[function.stored_list_id], function.lists[function.list_id]
         if old is not new:
-            flags.update({each: _flags(each) for each in (old, new) if each not in flags})
-            changed = flags[old] ^ flags[new]
-            kept = entries.operand(row, position) & ~changed
-            entries.set_operand(row, position, kept | flags[new] & changed & known)
+            flags: ulonglong = _flags(new, by_set)
+            changed: ulonglong = flags ^ _flags(old, by_set)
+            kept: ulonglong = entries.operand(row, position) & ~changed
+            entries.set_operand(row, position, kept | flags & changed & known)
 
 
-def _flags(attribute_list: AttributeList) -> int:
+def _flags(attribute_list: AttributeList, by_set: dict[int, int]) -> int:
+    """`by_set` goes by identity, since hashing a set costs more than all the rest."""
+    attributes = attribute_list.get()
+    if id(attributes) not in by_set:
+        by_set[id(attributes)] = _function_flags(attributes)
     is_noalias = find(attribute_list.get(RETURN_SLOT), "noalias") is not None
-    return _function_flags(attribute_list.get()) | FunctionFlag.RETURN_NO_ALIAS * is_noalias
+    return by_set[id(attributes)] | _RETURN_NO_ALIAS * is_noalias
 
 
 @lru_cache(512)
@@ -93,7 +102,7 @@ def _function_flags(attributes: AttributeSet) -> int:
     flags: int = sum(flag for name, flag in _FLAG_KINDS.items() if find(attributes, name))
     if not may_write_memory(attributes):
         flags |= FunctionFlag.READ_ONLY if may_read_memory(attributes) else FunctionFlag.READ_NONE
-    return flags
+    return int(flags)
 
 
 def _inherited_rows(
@@ -101,6 +110,7 @@ def _inherited_rows(
 ) -> dict[Function, list[int]]:
     """For each function, the rows of those inlined into it, at any depth, that bear on it."""
     absorbers: dict[Function, list[Function]] = {}
+    function: Function
     for function in rows:
         for callee in function.absorbed or ():
             absorbers.setdefault(callee, []).append(function)

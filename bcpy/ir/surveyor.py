@@ -11,24 +11,24 @@ from cython import Py_ssize_t, bint, ulonglong
 
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.vector import Vector
-from bcpy.ir import scanner as scanning
+from bcpy.ir import tables
 from bcpy.ir.labeller import ABSENT, Labelled, Program
-from bcpy.ir.scanner import Scanner, layout_column
+from bcpy.ir.scanner import Scanner
 from bcpy.ir.symbols import Alias, CallSite, Function, InlineAssembly, Survey
 from bcpy.text import decode
 from bcpy_schemas import constants, instructions, plan
-from bcpy_schemas.bitstream import BlockId
+from bcpy_schemas.bitstream import UNABBREVIATED, BlockId
 from bcpy_schemas.fields import Role, to_text
 
 CONVERGENCE_BUNDLE = "convergencectrl"
 
 _ABSENT = cython.declare(ulonglong, ABSENT)
-_ROLES = cython.declare(Vector, scanning.ROLES)
-_CONSTANTS = cython.declare(Program, scanning.CONSTANT_PROGRAM)
-_LAYOUTS = cython.declare(dict[int, Any], instructions.LAYOUTS)
-_IS_INSTRUCTION = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_instruction"))
-_IS_CALL = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_call"))
-_IS_PURE = cython.declare(Vector, layout_column(instructions.LAYOUTS, "is_pure"))
+_ROLES = cython.declare(Vector, tables.ROLES)
+_CONSTANTS = cython.declare(Program, tables.CONSTANT_PROGRAM)
+_LAYOUTS = cython.declare(list[Any], tables.LAYOUTS)
+_IS_INSTRUCTION = cython.declare(Vector, tables.IS_INSTRUCTION)
+_IS_CALL = cython.declare(Vector, tables.IS_CALL)
+_IS_PURE = cython.declare(Vector, tables.IS_PURE)
 
 _FIRST_VALUE_ROLE = cython.declare(ulonglong, int(Role.VALUE))
 _FORWARD_TYPE = cython.declare(ulonglong, int(Role.FORWARD_TYPE))
@@ -50,26 +50,19 @@ _ALLOCA_FLAGS = cython.declare(Py_ssize_t, instructions.ALLOCA.position("alignme
 _SWIFTERROR = cython.declare(ulonglong, instructions.ALLOCA_SWIFTERROR)
 _NUMBERS = (constants.NULL, constants.INTEGER, constants.WIDE_INTEGER, constants.FLOAT)
 _NUMBER_CODES = cython.declare(ulonglong, sum([1 << layout.code for layout in _NUMBERS]))
+_INTEGER = cython.declare(ulonglong, constants.INTEGER.code)
 _CE_CAST = cython.declare(ulonglong, constants.CE_CAST.code)
 _BLOCKADDRESS = cython.declare(ulonglong, constants.BLOCKADDRESS.code)
+_UNABBREVIATED = cython.declare(ulonglong, UNABBREVIATED)
 _USELIST_BLOCK = cython.declare(ulonglong, int(BlockId.USELIST))
 _ASM_CODES = frozenset(layout.code for layout in constants.INLINE_ASSEMBLY)
 _MAX_INDIRECTIONS = 16  # aliases and casts can form a cycle
 
 
-@cython.final
-@cython.cclass
 class Surveyor:
-    scanner: Scanner
-    symbols: list[Any]
-    used: Vector
-    token_tag: ulonglong
-    list_count: ulonglong
-
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
-        self.symbols = scanner.module.globals
-        self.used = Vector()
+        self.symbols: list[Any] = scanner.module.symbols.made
         self.list_count = len(scanner.module.attribute_table.stored)
         tags = scanner.module.bundle_tags
         self.token_tag = tags.index(CONVERGENCE_BUNDLE) if CONVERGENCE_BUNDLE in tags else _ABSENT
@@ -90,11 +83,14 @@ class Surveyor:
         has_other_bundles: bint = False
         site: CallSite
         self._survey_constants(self.scanner.constants, survey)
-        self._find_uses(survey)
-        value: Py_ssize_t = 0
+        for index in range(self.scanner.mentions.size):
+            at: Py_ssize_t = self.scanner.mentions.data[index]
+            if body.labels.data[at] != _CALLEE:
+                self._note(body.resolved.data[at], survey.addresses)
+        value: Py_ssize_t = self.scanner.first_instruction
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
-            if not entries.is_record(index):
+            if entries.kinds.data[index] < _UNABBREVIATED:
                 survey.has_use_lists |= entries.is_block(index, _USELIST_BLOCK)
             elif code == _BUNDLE and entries.operand(index, _TAG) == self.token_tag:
                 has_token = survey.has_tokens = True
@@ -103,7 +99,7 @@ class Surveyor:
             elif _IS_INSTRUCTION.data[code]:
                 is_used: bint = False
                 if body.types.data[index] != _ABSENT:
-                    is_used = self.used.data[value] != 0
+                    is_used = self.scanner.uses.data[value] != 0
                     value += 1
                 if _IS_CALL.data[code]:
                     count: Py_ssize_t = len(survey.calls)
@@ -124,41 +120,14 @@ class Surveyor:
                 survey.instruction_count += 1
         return survey
 
-    @cython.cfunc
-    def _find_uses(self, survey: Survey) -> cython.int:
-        body: Labelled = self.scanner.body
-        entries: Entries = body.entries
-        first: ulonglong = self.scanner.first_instruction
-        globals_end: ulonglong = self.scanner.global_count
-        index: Py_ssize_t
-        at: Py_ssize_t
-        count: Py_ssize_t = self.scanner.value_types.size - self.scanner.first_instruction
-        self.used.reserve(count)
-        for index in range(count):
-            self.used.data[index] = 0
-        for index in range(entries.size):
-            code: ulonglong = entries.codes.data[index]
-            # A debug record is no use: it must not keep an instruction alive.
-            if not entries.is_record(index) or not (_IS_INSTRUCTION.data[code] or code == _BUNDLE):
-                continue
-            for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
-                if _ROLES.data[body.labels.data[at]] >= _FIRST_VALUE_ROLE:
-                    value: ulonglong = body.resolved.data[at]
-                    if value >= first:
-                        self.used.data[value - first] = 1
-                    elif value < globals_end and body.labels.data[at] != _CALLEE:
-                        self._note(value, survey.addresses)
-        return 0
-
-    @cython.cfunc
-    def _survey_constants(self, block: Labelled, survey: Survey) -> cython.int:
+    def _survey_constants(self, block: Labelled, survey: Survey) -> int:
         entries: Entries = block.entries
         globals_end: ulonglong = self.scanner.global_count
         index: Py_ssize_t
         at: Py_ssize_t
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
-            if not entries.is_record(index) or not _CONSTANTS.knows(code):
+            if code == _INTEGER or not entries.is_record(index) or not _CONSTANTS.knows(code):
                 continue
             for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
                 value: ulonglong = block.resolved.data[at]
@@ -168,13 +137,12 @@ class Surveyor:
                     )
         return 0
 
-    @cython.cfunc
-    def _note(self, value: ulonglong, found: Any) -> cython.int:
-        if isinstance(self.symbols[value], Function):
-            found.append(self.symbols[value])
+    def _note(self, value: ulonglong, found: list[Any]) -> int:
+        symbol = self.symbols[value]
+        if symbol is not None and isinstance(symbol, Function):
+            found.append(symbol)
         return 0
 
-    @cython.cfunc
     def _new_site(self, function: Function, index: Py_ssize_t) -> CallSite:
         entries: Entries = self.scanner.body.entries
         list_id: ulonglong = entries.operand(index, _ATTRIBUTES)
@@ -182,22 +150,23 @@ class Surveyor:
             raise entries.error(index, f"attribute list {list_id} is used but not defined")
         return CallSite(function, list_id)
 
-    @cython.cfunc
-    def _describe_call(self, site: CallSite, index: Py_ssize_t, survey: Survey) -> cython.int:
+    def _describe_call(self, site: CallSite, index: Py_ssize_t, survey: Survey) -> int:
         body: Labelled = self.scanner.body
         entries: Entries = body.entries
         at: Py_ssize_t
         code: ulonglong = entries.codes.data[index]
         shift: ulonglong = 0 if code == _INVOKE else _CONVENTION_SHIFT
         site.entry, site.layout = index, _LAYOUTS[code]
-        site.calling_convention = entries.operand(index, _CONVENTION) >> shift & _CONVENTION_MASK
+        start: Py_ssize_t = entries.starts.data[index]  # the scanner has found it long enough
+        convention: ulonglong = entries.operands.data[start + _CONVENTION]
+        site.calling_convention = convention >> shift & _CONVENTION_MASK
         site.type = self.scanner.types.result(site.function_type)
         site.callee = site.target = site.asm = None
-        site.is_musttail = code == _CALL and entries.operand(index, _CONVENTION) & _MUSTTAIL != 0
-        site.written_list_id, site.immediates = entries.operand(index, _ATTRIBUTES), 0
+        site.is_musttail = code == _CALL and convention & _MUSTTAIL != 0
+        site.written_list_id, site.immediates = entries.operands.data[start + _ATTRIBUTES], 0
         argument_bit: ulonglong = 0
         extra_types = None
-        for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
+        for at in range(start, entries.starts.data[index + 1]):
             if body.labels.data[at] == _CALLEE:
                 self._resolve_callee(site, body.resolved.data[at], survey)
                 argument_bit = 1
@@ -213,16 +182,14 @@ class Surveyor:
         site.extra_types = () if extra_types is None else tuple(extra_types)
         return 0
 
-    @cython.cfunc
-    def _is_number(self, value: ulonglong) -> bint:
+    def _is_number(self, value: ulonglong) -> bool:
         home: Labelled = self.scanner.home_of(value)
         if home is None:
             return False
         code: ulonglong = home.entries.codes.data[self.scanner.rows.data[value]]
         return code < 64 and _NUMBER_CODES >> code & 1 == 1
 
-    @cython.cfunc
-    def _resolve_callee(self, site: CallSite, value: ulonglong, survey: Survey) -> cython.int:
+    def _resolve_callee(self, site: CallSite, value: ulonglong, survey: Survey) -> int:
         globals_end: ulonglong = self.scanner.global_count
         hops: Py_ssize_t = 0
         while value >= globals_end or not isinstance(self.symbols[value], Function):

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 import cython
-from cython import Py_ssize_t, ulonglong
+from cython import Py_ssize_t, bint, ulonglong
 
 from bcpy import limits
 from bcpy.bitstream.entries import Entries
@@ -40,8 +40,14 @@ class _Positions:
     flags: Py_ssize_t
     calling_convention: Py_ssize_t
     is_declaration: Py_ssize_t
+    is_function: bint
+    is_variable: bint
+    is_old_alias: bint
+    is_ifunc: bint
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, layouts: Any) -> None:
+        self.is_function, self.is_variable = layout is layouts.function, layout is layouts.variable
+        self.is_old_alias, self.is_ifunc = layout is layouts.old_alias, layout is layouts.ifunc
         found = layout.positions
         self.name_offset = found.get("name_offset", _ABSENT)
         self.name_size = found.get("name_size", _ABSENT)
@@ -55,111 +61,194 @@ class _Positions:
 
 
 @cache
-def _positions(version: int) -> dict[int, Any]:
+def _positions(version: int) -> list[Any]:
+    """By record code, and `None` for a record that is no symbol."""
     layouts = schema.symbol_layouts(version)
-    return {each.code: _Positions(each) for each in layouts if each is not layouts.comdat}
+    found = {each.code: _Positions(each, layouts) for each in layouts if each is not layouts.comdat}
+    return [found.get(code) for code in range(max(found) + 1)]
 
 
-def of_class(symbols: list[Any], wanted: Any) -> list[Any]:
-    return [symbol for symbol in symbols if type(symbol) is wanted]
+class Symbols:
+    """By value id: `rows` has each one's entry, `types` its address's type, `made` its object.
 
+    Most variables are strings that no job looks at, so one with no attributes has `None` there,
+    and is not among `variables`, until `make_all` is called.
+    """
 
-def read_symbols(module: Any, string_table: bytes | None) -> list[Any]:
-    """In record order, so that each one's index is its value id."""
-    if module.is_index:
-        return []
-    entries: Entries = module.entries
-    table: TypeTable = module.types
-    lists: list[Any] = module.attribute_table.lists
-    layouts = schema.symbol_layouts(module.version)
-    function_code: ulonglong = layouts.function.code
-    variable_code: ulonglong = layouts.variable.code
-    positions: dict[int, Any] = _positions(module.version)
-    program_space: ulonglong = module.default_address_space("P")
-    bodies: Vector = Vector(entries.blocks(BlockId.FUNCTION))
-    defined: Py_ssize_t = 0
-    size = module.block.end - module.block.start
-    parameters_left: Py_ssize_t = limits.MAX_PARAMETERS + limits.MAX_PARAMETERS_PER_BYTE * size
-    found: list[Any] = []
-    index: Py_ssize_t
-    symbol: GlobalValue
-    function: Function
-    for index in range(entries.size):
-        code: ulonglong = entries.codes.data[index]
-        at: _Positions = positions.get(code) if entries.is_record(index) else None  # type: ignore[assignment]
-        if at is None:
-            continue
-        stated: ulonglong = entries.operand(index, at.type)
-        space: ulonglong = _optional(entries, index, at.address_space, program_space)
-        list_id: ulonglong = _optional(entries, index, at.attributes, 0)
-        if list_id >= cython.cast(ulonglong, len(lists)):
-            raise entries.error(index, f"attribute list {list_id} is used but not defined")
-        is_address: cython.bint
-        if code == function_code:
-            symbol = function = Function(module, lists, list_id)
-            function.calling_convention = entries.operand(index, at.calling_convention)
-            if not entries.operand(index, at.is_declaration):
+    def __init__(self, module: Any, strings: Any) -> None:
+        self.module = module
+        self.entries: Entries = module.entries
+        self.table: TypeTable = module.types
+        self.lists: list[Any] = module.attribute_table.lists
+        self.strings: bytes = strings or b""
+        self.has_string_table = module.version >= schema.STRING_TABLE_VERSION
+        self.positions: list[Any] = _positions(module.version)
+        self.program_space = module.default_address_space("P")
+        self.rows, self.types = Vector(), Vector()
+        self.made: list[Any] = []
+        self.functions: list[Any] = []
+        self.variables: list[Any] = []
+        self.has_unnamed = self.is_all_made = False
+        if module.is_index:
+            return
+        if strings is None and self.has_string_table and self._has_any():
+            raise BitcodeError("cut or damaged: the file ends before its string table", None)
+        self._read()
+        self._find_bodies()
+        if self.has_unnamed:  # they are numbered after the variables
+            self.make_all()
+
+    def make_all(self) -> list[Any]:
+        """Every symbol, in record order."""
+        value: Py_ssize_t
+        if self.is_all_made:
+            return self.made
+        self.is_all_made = True
+        for value in range(self.rows.size):
+            if self.made[value] is None:
+                self.made[value] = self._make(value)
+        self.variables = [each for each in self.made if type(each) is GlobalVariable]
+        if not self.has_string_table:
+            _name_from_symbol_table(self.module, self.made)
+        if self.has_unnamed:
+            _number_unnamed(self.made)
+        return self.made
+
+    def joined_names(self) -> bytes:
+        """Those in the string table, in record order."""
+        names = bytearray()
+        value: Py_ssize_t
+        for value in range(self.rows.size if self.has_string_table else 0):
+            row: Py_ssize_t = self.rows.data[value]
+            at: _Positions = self.positions[self.entries.codes.data[row]]
+            start: Py_ssize_t = self.entries.operand(row, at.name_offset)
+            names += self.strings[start : start + self.entries.operand(row, at.name_size)]
+        return bytes(names)
+
+    def adopt(self, fresh: Symbols) -> None:
+        """Takes the records of a rewritten module, which has one more function at their end."""
+        function: Function
+        twin: Function
+        declared = fresh.functions.pop()
+        for function, twin in zip(self.functions, fresh.functions, strict=True):
+            function.body_entry = twin.body_entry
+        self.entries, self.strings = fresh.entries, fresh.strings
+        self.rows, self.types = fresh.rows, fresh.types
+        self.made.append(declared)
+        self.functions.append(declared)
+
+    def _has_any(self) -> bool:
+        return any(at and self.entries.records(code) for code, at in enumerate(self.positions))
+
+    def _read(self) -> int:
+        """Checks every record, so that making an object later cannot fail."""
+        entries: Entries = self.entries
+        list_count: ulonglong = len(self.lists)
+        code_count: ulonglong = len(self.positions)
+        available: ulonglong = len(self.strings)
+        names_left: ulonglong = limits.MAX_NAME_OVERLAP * available
+        row: Py_ssize_t
+        for row in range(entries.size):
+            code: ulonglong = entries.codes.data[row]
+            if code >= code_count or self.positions[code] is None or not entries.is_record(row):
+                continue
+            at: _Positions = self.positions[code]
+            entries.operand(row, at.linkage)
+            list_id: ulonglong = _optional(entries, row, at.attributes, 0)
+            if list_id >= list_count:
+                raise entries.error(row, f"attribute list {list_id} is used but not defined")
+            if self.has_string_table:
+                start: ulonglong = entries.operand(row, at.name_offset)
+                size: ulonglong = entries.operand(row, at.name_size)
+                if start > available or size > available - start or size > names_left:
+                    raise entries.error(row, "a name does not fit in the string table")
+                names_left -= size
+            self.rows.append(row)
+            self.types.append(self._address_type(at, row))
+            is_needed: bint = list_id != 0 or not at.is_variable or not self.has_string_table
+            self.made.append(self._make(self.rows.size - 1) if is_needed else None)
+        constants = entries.blocks(BlockId.CONSTANTS)
+        if self.made and constants and constants[0] < self.rows.data[self.rows.size - 1]:
+            cause = "bcpy cannot read a symbol that follows the constants"
+            raise entries.error(self.rows.data[self.rows.size - 1], cause)
+        return 0
+
+    def _states_address(self, at: Any, row: Py_ssize_t) -> bool:
+        """Whether its record has the type of its address, as old ones do, or else its own."""
+        positions: _Positions = at
+        if positions.is_function:
+            return self.table.code(self.entries.operand(row, positions.type)) == _POINTER
+        if positions.is_variable:
+            return not self.entries.operand(row, positions.flags) & _EXPLICIT_TYPE_FLAG
+        return positions.is_old_alias
+
+    def _address_type(self, at: Any, row: Py_ssize_t) -> int:
+        positions: _Positions = at
+        stated: ulonglong = self.entries.operand(row, positions.type)
+        if self._states_address(at, row):
+            self.table.pointee(stated)
+            return stated
+        self.table.code(stated)
+        space: ulonglong = _optional(self.entries, row, positions.address_space, self.program_space)
+        if positions.is_variable:
+            space = self.entries.operand(row, positions.flags) >> _ADDRESS_SPACE_SHIFT
+        return self.table.pointer_to(stated, space)
+
+    def _make(self, value: Py_ssize_t) -> GlobalValue:
+        entries: Entries = self.entries
+        row: Py_ssize_t = self.rows.data[value]
+        at: _Positions = self.positions[entries.codes.data[row]]
+        list_id: Py_ssize_t = _optional(entries, row, at.attributes, 0)
+        symbol: GlobalValue
+        function: Function
+        if at.is_function:
+            symbol = function = Function(self.module, self.lists, list_id)
+            function.calling_convention = entries.operand(row, at.calling_convention)
+            self.functions.append(function)
+        elif at.is_variable:
+            symbol = GlobalVariable(self.module, self.lists, list_id)
+            self.variables.append(symbol)
+        else:
+            symbol = alias = Alias(self.module, self.lists, list_id)
+            alias.is_ifunc = at.is_ifunc
+        symbol.id, symbol.entry, symbol.type = value, row, self.types.data[value]
+        symbol.value_type = entries.operand(row, at.type)
+        if self._states_address(at, row):
+            symbol.value_type = self.table.pointee(symbol.type)
+        symbol.stored_linkage = entries.operand(row, at.linkage)
+        if self.has_string_table:
+            start: Py_ssize_t = entries.operand(row, at.name_offset)
+            stop: Py_ssize_t = start + entries.operand(row, at.name_size)
+            symbol.name = self.strings[start:stop].decode("utf-8", "surrogateescape")
+            symbol.has_name = stop > start
+        self.has_unnamed |= not symbol.has_name
+        return symbol
+
+    def _find_bodies(self) -> int:
+        entries: Entries = self.entries
+        bodies: Vector = Vector(entries.blocks(BlockId.FUNCTION))
+        defined: Py_ssize_t = 0
+        size = self.module.block.end - self.module.block.start
+        parameters_left: Py_ssize_t = limits.MAX_PARAMETERS + limits.MAX_PARAMETERS_PER_BYTE * size
+        function: Function
+        for function in self.functions:
+            row: Py_ssize_t = function.entry
+            at: _Positions = self.positions[entries.codes.data[row]]
+            if not entries.operand(row, at.is_declaration):
                 if defined == bodies.size:
-                    raise entries.error(index, "a defined function has no body")
+                    raise entries.error(row, "a defined function has no body")
                 function.body_entry = bodies.data[defined]
                 defined += 1
-            is_address = table.code(stated) == _POINTER
-        elif code == variable_code:
-            symbol = GlobalVariable(module, lists, list_id)
-            flags: ulonglong = entries.operand(index, at.flags)
-            is_address = not flags & _EXPLICIT_TYPE_FLAG
-            space = flags >> _ADDRESS_SPACE_SHIFT
-        else:
-            symbol = alias = Alias(module, lists, list_id)
-            alias.is_ifunc = code == layouts.ifunc.code
-            is_address = code == layouts.old_alias.code
-        table.code(stated)
-        symbol.value_type = table.pointee(stated) if is_address else stated
-        symbol.type = stated if is_address else table.pointer_to(stated, space)
-        if code == function_code:
-            parameters_left -= table.parameter_count(symbol.value_type)
+            parameters_left -= self.table.parameter_count(function.value_type)
             if parameters_left < 0:
-                raise entries.error(index, "the functions have more parameters than the limit")
-        symbol.id, symbol.entry = len(found), index
-        symbol.stored_linkage = entries.operand(index, at.linkage)
-        found.append(symbol)
-    if defined < bodies.size:
-        raise entries.error(bodies[defined], "a body belongs to no function")
-    constants = entries.blocks(BlockId.CONSTANTS)
-    if found and constants and constants[0] < symbol.entry:
-        raise entries.error(symbol.entry, "bcpy cannot read a symbol that follows the constants")
-    if module.version < schema.STRING_TABLE_VERSION:
-        _name_from_symbol_table(module, found)
-    elif found:
-        _name_from_string_table(entries, found, positions[function_code], string_table)
-    _number_unnamed(found)
-    return found
+                raise entries.error(row, "the functions have more parameters than the limit")
+        if defined < bodies.size:
+            raise entries.error(bodies[defined], "a body belongs to no function")
+        return 0
 
 
-@cython.cfunc
-def _optional(
-    entries: Entries, index: Py_ssize_t, position: Py_ssize_t, default: ulonglong
-) -> ulonglong:
-    return entries.operand(index, position) if position < entries.count(index) else default
-
-
-def _name_from_string_table(
-    entries: Entries, found: list[Any], at: _Positions, strings: bytes | None
-) -> None:
-    if strings is None:
-        raise BitcodeError("cut or damaged: the file ends before its string table", None)
-    available: ulonglong = len(strings)
-    total: ulonglong = 0
-    allowed: ulonglong = limits.MAX_NAME_OVERLAP * available
-    symbol: GlobalValue
-    for symbol in found:
-        start: ulonglong = entries.operand(symbol.entry, at.name_offset)
-        size: ulonglong = entries.operand(symbol.entry, at.name_size)
-        total += size
-        if start > available or size > available - start or total > allowed:
-            raise entries.error(symbol.entry, "a name does not fit in the string table")
-        symbol.name = strings[start : start + size].decode("utf-8", "surrogateescape")
-        symbol.has_name = size > 0
+def _optional(entries: Entries, row: Py_ssize_t, position: Py_ssize_t, default: ulonglong) -> int:
+    return entries.operand(row, position) if position < entries.count(row) else default
 
 
 def _name_from_symbol_table(module: Any, found: list[Any]) -> None:

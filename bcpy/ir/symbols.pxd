@@ -16,6 +16,8 @@ cdef class GlobalValue(Attributed):
     cdef public Py_ssize_t value_type
     cdef public unsigned long long stored_linkage
 
+    cdef int start_symbol(self, object module, object lists, Py_ssize_t list_id) except -1
+
 cdef class GlobalVariable(GlobalValue):
     pass
 

@@ -88,6 +88,9 @@ class GlobalValue(Attributed):
     """
 
     def __init__(self, module: Any, lists: Any, list_id: Py_ssize_t) -> None:
+        self.start_symbol(module, lists, list_id)
+
+    def start_symbol(self, module: Any, lists: Any, list_id: Py_ssize_t) -> int:
         self.attach(module, lists, list_id)
         self.is_local = False
         self.name = ""
@@ -95,6 +98,7 @@ class GlobalValue(Attributed):
         self.entry = -1
         self.value_type = NO_TYPE
         self.stored_linkage = 0
+        return 0
 
     def __repr__(self) -> str:
         return f"<{self.__class__.__name__} {self.name!r}>"
@@ -131,7 +135,7 @@ class GlobalVariable(GlobalValue):
 
 class Alias(GlobalValue):
     def __init__(self, module: Any, lists: Any, list_id: Py_ssize_t) -> None:
-        GlobalValue.__init__(self, module, lists, list_id)
+        self.start_symbol(module, lists, list_id)
         self.is_ifunc = False
 
 
@@ -158,7 +162,7 @@ class Survey:
 
 class Function(GlobalValue):
     def __init__(self, module: Any, lists: Any, list_id: Py_ssize_t) -> None:
-        GlobalValue.__init__(self, module, lists, list_id)
+        self.start_symbol(module, lists, list_id)
         self.calling_convention = 0
         self.body_entry = -1
         self.calls_edited = False

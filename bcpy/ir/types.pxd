@@ -12,6 +12,8 @@ cdef class TypeTable:
     cdef Py_ssize_t boolean
     cdef Py_ssize_t last_pointer
     cdef unsigned long long last_space
+    cdef Vector pointers
+    cdef Vector plain_functions
     cdef dict ids
     cdef dict derived
     cdef dict parsed
@@ -31,6 +33,7 @@ cdef class TypeTable:
     cpdef Py_ssize_t result(self, unsigned long long type_id) except -1
     cpdef Py_ssize_t parameter_count(self, unsigned long long type_id) except -1
     cpdef Py_ssize_t parameter(self, unsigned long long type_id, Py_ssize_t index) except -1
+    cdef bint takes_only_values(self, unsigned long long type_id) except -1
     cpdef Py_ssize_t pair(self, unsigned long long first, unsigned long long second) except -1
     cpdef Py_ssize_t integer(self, unsigned long long width) except -1
     cpdef Py_ssize_t pointer_to(self, unsigned long long pointee,

@@ -18,6 +18,8 @@ from bcpy_schemas.bitstream import UNABBREVIATED
 from bcpy_schemas.layout import Layout
 
 _VOID = cython.declare(ulonglong, types.VOID.code)
+_LABEL = cython.declare(ulonglong, types.LABEL.code)
+_METADATA = cython.declare(ulonglong, types.METADATA.code)
 _INTEGER = cython.declare(ulonglong, types.INTEGER.code)
 _POINTER = cython.declare(ulonglong, types.POINTER.code)
 _OPAQUE_POINTER = cython.declare(ulonglong, types.OPAQUE_POINTER.code)
@@ -70,6 +72,15 @@ class TypeTable:
                 if code in (_POINTER, _OPAQUE_POINTER):
                     self.opaque_pointers = code == _OPAQUE_POINTER
         self.stored_count = self.kept_count = self.rows.size
+        self.pointers = Vector()  # by pointee: one more than its first stored pointer type, or 0
+        if not self.opaque_pointers:
+            self.pointers.fill(self.stored_count, 0)
+            for index in range(self.stored_count - 1, -1, -1):
+                if self.code(index) == _POINTER and entries.count(self.rows.data[index]):
+                    pointee: ulonglong = entries.operand(self.rows.data[index], _POINTEE)
+                    if pointee < cython.cast(ulonglong, self.stored_count):
+                        self.pointers.data[pointee] = index + 1
+        self.plain_functions = Vector()  # by type id: 1 where `takes_only_values` has held
         self.boolean = self.last_pointer = -1
         self.last_space = 0
         self.ids: dict[int, dict[tuple[int, ...], int]] = {}
@@ -154,6 +165,18 @@ class TypeTable:
         index: Py_ssize_t
         return [self.parameter(type_id, index) for index in range(self.parameter_count(type_id))]
 
+    def takes_only_values(self, type_id: ulonglong) -> bool:
+        """Whether no parameter of a function type is a label or metadata. Every call asks."""
+        if type_id >= cython.cast(ulonglong, self.plain_functions.size):
+            self.plain_functions.fill(2 * self.rows.size, 0)
+        if not self.plain_functions.data[type_id]:
+            index: Py_ssize_t
+            for index in range(self.parameter_count(type_id)):
+                if self.code(self.parameter(type_id, index)) in (_LABEL, _METADATA):
+                    return False
+            self.plain_functions.data[type_id] = 1
+        return True
+
     def integer(self, width: ulonglong) -> int:
         if width == 1 and self.boolean >= 0:  # every comparison asks for it
             return self.boolean
@@ -163,6 +186,10 @@ class TypeTable:
 
     def pointer_to(self, pointee: ulonglong, address_space: ulonglong) -> int:
         if not self.opaque_pointers:
+            if pointee < cython.cast(ulonglong, self.stored_count) and self.pointers.data[pointee]:
+                stored: Py_ssize_t = self.pointers.data[pointee] - 1
+                if self._optional(stored, _POINTER_SPACE) == address_space:
+                    return stored
             return self._derive(_POINTER, pointee, address_space, 0)
         if self.last_pointer < 0 or self.last_space != address_space:  # nearly all are alike
             self.last_pointer = self._derive(_OPAQUE_POINTER, 0, address_space, 0)

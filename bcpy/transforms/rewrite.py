@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bcpy.analysis.guard import refuse_new_faults
+from bcpy.collector import collecting_rarely
 from bcpy.errors import Error, naming_member
 from bcpy.file import File
 from bcpy.ir.module import Module
@@ -25,6 +26,7 @@ from bcpy.transforms.undo import Undo
 __all__ = ["Report", "rewrite", "unmatched_error", "unmatched_warning"]
 
 
+@collecting_rarely()
 def rewrite(
     target: File | Module,
     rules: Rule | Sequence[Rule] = (),

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from bcpy.analysis.tokens import token_bundles, token_kind, token_tag
 from bcpy.ir.values import Instruction, Operation, Value
-from bcpy.transforms.dead_code import remove_unused
 from bcpy_schemas.instructions import OPERAND_BUNDLE
 
 if TYPE_CHECKING:
@@ -26,7 +25,8 @@ def set_token(body: Body, call: Instruction, token: Value | None) -> None:
 
 def remove_unused_tokens(body: Body) -> int:
     """Returns how many went."""
-    return len(remove_unused(body, lambda instruction: token_kind(instruction.site) is not None))
+    bodies = body.module.bodies
+    return len(bodies.remove_unused(body.function, lambda c: bool(token_kind(c)), only_calls=True))
 
 
 def strip_function(body: Body) -> tuple[int, int]:

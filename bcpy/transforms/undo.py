@@ -15,7 +15,8 @@ class Undo:
         self._module = module
         self._lists = list(module.attribute_table.lists)
         self._function_ids = census.list_ids(module.function_list)
-        self._variable_ids = census.list_ids(module.variable_list)
+        self._variables = list(module.symbols.variables)
+        self._variable_ids = census.list_ids(self._variables)
         self._calls: list[CallSite] = []
         self._call_ids: list[int] = []
 
@@ -48,7 +49,7 @@ class Undo:
         """Only while no pass has run: it knows nothing of bodies."""
         module = self._module
         module.attribute_table.restore(self._lists)
-        owners = [*module.function_list, *module.variable_list, *self._calls]
+        owners = [*module.function_list, *self._variables, *self._calls]
         ids = [*self._function_ids, *self._variable_ids, *self._call_ids]
         for owner, list_id in zip(owners, ids, strict=True):
             owner.list_id = list_id

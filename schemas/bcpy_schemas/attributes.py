@@ -84,7 +84,7 @@ _KIND = "kind" / Number
 _KEY = "key" / Text(terminated=True)
 _WIDTH = "width" / Number
 
-Attribute = Tagged(
+ATTRIBUTE = Tagged(
     {
         Form.ENUM: Struct(_FORM, _KIND),
         Form.INTEGER: Struct(_FORM, _KIND, "value" / Number),
@@ -100,7 +100,7 @@ Attribute = Tagged(
 )
 
 GROUP = Layout(
-    3, "GROUP", "id" / Number, "slot" / Number, "attributes" / Rest(Attribute), since=3.3
+    3, "GROUP", "id" / Number, "slot" / Number, "attributes" / Rest(ATTRIBUTE), since=3.3
 )
 
 PACKED_LIST = Layout(1, "PACKED_LIST", "entries" / Rest(Struct("slot" / Number, "bits" / Number)))

@@ -58,7 +58,7 @@ class Edits:
         self.need_checking = (
             any(risks)
             or self.has_changed_token_bodies
-            or bool(changes.edited(module.variable_list))
+            or bool(changes.edited(module.symbols.variables))
         )
 
     def _risks(self, pairs: set[ListPair], is_call: bool) -> dict[ListPair, Risk]:

@@ -34,7 +34,7 @@ def _problems(module: Module, edits: Edits) -> Iterator[Problem]:
     rules = AttributeRules(module, module.reader_release)
     everything = module.function_list
     functions = census.with_pairs(everything, set(edits.of_symbols))
-    yield from rules.of_variables(changes.edited(module.variable_list))
+    yield from rules.of_variables(changes.edited(module.symbols.variables))
     yield from rules.of_functions(everything if edits.linked & VARIANT_KINDS else functions)
     callers = everything if edits.reach_any_call else census.edited_callers(everything)
     if not callers:

@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING
 from bcpy.analysis.effects import CallEffects
 from bcpy.attributes.value import find
 from bcpy.ir.symbols import CallSite, Function
-from bcpy.ir.values import Instruction
-from bcpy.transforms.dead_code import remove_unused
 from bcpy.transforms.passes.wording import callee_text, warn_if_opaque
-from bcpy_schemas.instructions import CALL, ORDERING_UNORDERED
+from bcpy_schemas.instructions import CALL, InstructionLayout
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
@@ -38,8 +36,8 @@ class _Sweeper:
             if self.log.is_verbose and self._may_have_dead_code(function):
                 self.log.left(function, "its unused instructions stay, since it is optnone")
             return
-        if self._may_have_dead_code(function) and (body := function.body):
-            removed = remove_unused(body, self._can_go)
+        if self._may_have_dead_code(function):
+            removed = function.module.bodies.remove_unused(function, self._can_go)
             self.log.count("instructions removed", len(removed))
             if removed and self.log.is_verbose:
                 counts = Counter(map(_description, removed))
@@ -56,14 +54,8 @@ class _Sweeper:
             map(_is_dispensable, self.effects.idle_calls(survey.calls))
         )
 
-    def _can_go(self, instruction: Instruction) -> bool:
-        if instruction.site is not None:
-            call = instruction.site
-            return not self.effects.has_side_effects(call) and _is_dispensable(call)
-        if instruction.opcode == "load":
-            ordering = instruction.get("ordering") or 0
-            return not instruction.get("is_volatile") and ordering <= ORDERING_UNORDERED
-        return bool(instruction.layout.is_pure)
+    def _can_go(self, call: CallSite) -> bool:
+        return not self.effects.has_side_effects(call) and _is_dispensable(call)
 
     def _explain(self, function: Function) -> None:
         """A call with no result is there for its effect, unless it writes nothing."""
@@ -103,7 +95,5 @@ def _is_debug_call(call: CallSite) -> bool:
     return call.callee is not None and call.callee.name.startswith(_DEBUG_PREFIX)
 
 
-def _description(instruction: Instruction) -> str:
-    if instruction.site is not None:
-        return f"call to {callee_text(instruction.site)}"
-    return instruction.opcode
+def _description(removed: CallSite | InstructionLayout) -> str:
+    return f"call to {callee_text(removed)}" if isinstance(removed, CallSite) else removed.opcode
