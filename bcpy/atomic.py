@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -13,7 +13,7 @@ _PREFIX = ".bcpy-"
 _SUFFIX = ".tmp"
 _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _OPEN_FILES = "/proc/self/fd"
-_LONGEST_JOINED = 1 << 20  # bytes; up to here a copy costs less than a write for each piece
+_LONGEST_JOINED = 1 << 18
 
 Data = bytes | bytearray | memoryview
 Content = Data | Sequence[Data]
@@ -51,10 +51,7 @@ def write_atomically(
 
 def write_all(write: Callable[[memoryview], int], data: Content) -> None:
     """`write` may take only a part of what it is given."""
-    pieces = [data] if isinstance(data, Data) else data
-    if sum(map(len, pieces)) <= _LONGEST_JOINED:
-        pieces = [b"".join(pieces)]
-    for rest in map(memoryview, pieces):
+    for rest in map(memoryview, [data] if isinstance(data, Data) else _gathered(data)):
         while rest:
             rest = rest[write(rest) :]
 
@@ -62,6 +59,22 @@ def write_all(write: Callable[[memoryview], int], data: Content) -> None:
 def is_temporary(name: str) -> bool:
     """Whether a file of this name is what a killed `write_atomically` left behind."""
     return name.startswith(_PREFIX) and name.endswith(_SUFFIX)
+
+
+def _gathered(pieces: Sequence[Data]) -> Iterator[Data]:
+    """With the short ones joined, since copying them costs less than a write for each."""
+    short: list[Data] = []
+    size = 0
+    for piece in pieces:
+        if size + len(piece) > _LONGEST_JOINED:
+            yield b"".join(short)
+            short, size = [], 0
+        if len(piece) > _LONGEST_JOINED:
+            yield piece
+        else:
+            short.append(piece)
+            size += len(piece)
+    yield b"".join(short)
 
 
 def _status(path: str) -> os.stat_result | None:

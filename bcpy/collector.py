@@ -6,7 +6,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_OBJECTS_BETWEEN_COLLECTIONS = 300_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @contextmanager

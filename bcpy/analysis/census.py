@@ -30,11 +30,6 @@ def with_pairs(owners: list[Any], pairs: set[ListPair]) -> list[Any]:
     return [owner for owner in owners if (owner.stored_list_id, owner.list_id) in pairs]
 
 
-def edited_callers(functions: list[Function]) -> list[Function]:
-    function: Function
-    return [function for function in functions if function.calls_edited or function.open_body]
-
-
 def calls_in(functions: list[Function]) -> list[CallSite]:
     function: Function
     survey: Survey

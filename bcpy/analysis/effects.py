@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from bcpy.analysis.tokens import TOKEN_INTRINSICS
 from bcpy.attributes.memory import OLD_WORDS, UNRESTRICTED, WRITE, effects_of_words
@@ -15,13 +15,20 @@ if TYPE_CHECKING:
     from bcpy.ir.module import Module
 
 
-class Facts(NamedTuple):
+class Facts:
     """The defaults are what holds of something with no attributes."""
 
-    is_convergent: bool = False
-    may_write: bool = True
-    is_nounwind: bool = False
-    will_return: bool = False
+    def __init__(
+        self,
+        is_convergent: bool = False,
+        may_write: bool = True,
+        is_nounwind: bool = False,
+        will_return: bool = False,
+    ) -> None:
+        self.is_convergent = is_convergent
+        self.may_write = may_write
+        self.is_nounwind = is_nounwind
+        self.will_return = will_return
 
 
 _TOKEN_FACTS = Facts(is_convergent=True, may_write=False, is_nounwind=True, will_return=True)

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 from bcpy.analysis import census
 from bcpy.analysis.checks.edit_risks import Edits
+from bcpy.ir.changes import calls_of_edited_functions
 from bcpy.ir.module import Module
 
 _APPROVED: WeakKeyDictionary[Module, object] = WeakKeyDictionary()
@@ -17,7 +18,7 @@ def refuse_new_faults(module: Module) -> None:
     Only edits that could break one are looked into, so most cost no more than a pass over the
     distinct attribute lists.
     """
-    calls = census.calls_in(census.edited_callers(module.function_list))
+    calls = calls_of_edited_functions(module)
     state = (
         module.reader_release,
         list(map(id, module.attribute_table.lists)),  # the lists would keep the module alive

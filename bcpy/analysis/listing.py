@@ -74,7 +74,7 @@ def list_attributes(
     """
     slots = SlotTexts(module, covers)
     functions = module.function_list if functions is None else functions
-    variables = module.variable_list if variables is None else variables
+    variables = module.symbols.variables if variables is None else variables
     return Listing(
         [ListedFunction(f.name, f.is_defined, slots.of_function(f)) for f in functions],
         list(map(slots.listed_call, module.calls() if calls is None else calls)),

@@ -49,10 +49,10 @@ class BitReader:
         self.end_word = 0
         self._seek(0)
 
-    def read(self, block: RawBlock, info: BlockInfo) -> Entries:
+    def read(self, block: RawBlock, info: BlockInfo, into: Entries | None = None) -> Entries:
         self._seek(block.start >> 2)
         self.end_word = block.end >> 2
-        entries: Entries = self._new_entries()
+        entries: Entries = self._new_entries() if into is None else into
         entries.block_id, entries.width = block.id, block.width
         self._decode(entries, info)
         return entries

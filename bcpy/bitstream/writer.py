@@ -30,7 +30,7 @@ _FIXED = cython.declare(ulonglong, int(Encoding.FIXED))
 _VBR = cython.declare(ulonglong, int(Encoding.VBR))
 _WORD_MASK = cython.declare(ulonglong, 0xFFFFFFFF)
 _SHORTEST_BULK = cython.declare(Py_ssize_t, 1024)  # bits; a shorter run is quicker word by word
-_SHORTEST_BORROWED = cython.declare(Py_ssize_t, 1024)  # words
+_SHORTEST_BORROWED = cython.declare(Py_ssize_t, 128)  # words
 # One more than each byte's char6 code, and 0 for a byte that has none.
 _CHAR6 = cython.declare(
     Vector, Vector([bitstream.CHAR6_ALPHABET.find(byte) + 1 for byte in range(256)])
@@ -65,14 +65,16 @@ class BitWriter:
     def finish(self, trailer: bytes | memoryview = b"") -> bytes:
         return b"".join([*self.pieces(0), trailer])
 
-    def pieces(self, first_word: int) -> list[memoryview]:
+    def pieces(self, first_word: Py_ssize_t) -> list[memoryview]:
         """The whole words written so far, from one on."""
         own = memoryview(self.buffer)
         found = []
-        start, skip = 0, 4 * first_word
+        start: Py_ssize_t = 0
+        skip: Py_ssize_t = 4 * first_word
+        word: Py_ssize_t
         for word, run in [*self.borrowed, (self.filled, own[:0])]:
             for piece in (own[4 * start : 4 * word], run):
-                found.append(piece[skip:])
+                found.append(piece[skip:] if skip else piece)
                 skip = max(0, skip - len(piece))
             start = word
         return found

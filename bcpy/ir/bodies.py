@@ -60,6 +60,8 @@ class Bodies:
             self._commit(function, function.open_body)
         if function.surveyed is None:
             return self._scan(function, None) if function.is_defined else _set(function, Survey())
+        if function.surveyed.is_stale:
+            return self._scan(function, function.surveyed.calls)
         return function.surveyed
 
     def open(self, function: Function) -> Body | None:
@@ -67,9 +69,7 @@ class Bodies:
 
         if not function.is_defined:
             return None
-        survey = function.surveyed
-        if survey is None:
-            survey = self._scan(function, None)
+        survey = self.survey(function)
         if survey.opaque_reason is not None:
             return None
         self.scanner.recall(function)
@@ -98,10 +98,10 @@ class Bodies:
         if not removed:
             return []
         if function.open_body is None and eraser.plan():
-            gone = set(removed)
-            encoded = self.encode(eraser.write)
+            offsets = self.scanner.body.entries.offsets
+            encoded = self.encode(eraser.write, (offsets[len(offsets) - 1] - offsets[0]) // 8)
             self.disturbed_values.update(unused.module_values)
-            self._replace(function, encoded, [each for each in survey.calls if each not in gone])
+            self._replace(function, encoded, eraser.moved_calls(survey.calls))
             return removed
         if (body := function.body) is None:
             return []
@@ -137,19 +137,23 @@ class Bodies:
     @cached_property
     def block_address_taken(self) -> set[Function]:
         """The functions that have a block whose address some constant holds."""
-        surveys = [each.surveyed or each.survey for each in self.module.function_list]
+        surveys = [
+            each.survey if each.surveyed is None or each.surveyed.is_stale else each.surveyed
+            for each in self.module.function_list
+        ]
         return {each for survey in (self._constants, *surveys) for each in survey.block_addresses}
 
-    def encode(self, write: Callable[[BitWriter], None]) -> Entries:
+    def encode(self, write: Callable[[BitWriter], None], expected_bytes: int = 2048) -> Entries:
         """Entries whose one sub-block is the body that `write` writes."""
-        writer = BitWriter(2048)
+        writer = BitWriter(expected_bytes)
         width = self.module.block.width
         writer.enter(BlockId.MODULE, width, [])
         start = 4 * writer.size
         write(writer)
         writer.leave()
         data = writer.finish()
-        return BitReader(data).read(RawBlock(BlockId.MODULE, width, start, len(data)), {})
+        block = RawBlock(BlockId.MODULE, width, start, len(data))
+        return BitReader(data).read(block, {}, Entries())  # with no room guessed from its size
 
     @cached_property
     def _removers(self) -> tuple[Unused, Eraser]:
@@ -186,13 +190,16 @@ class Bodies:
         body.is_changed = False
         sites = [each.site for each in body.instructions() if each.site is not None]
         self._replace(function, encoded, sites)
+        self._scan(function, sites)  # a fault in the edit shows now
 
     def _replace(self, function: Function, encoded: Entries, sites: list[CallSite]) -> None:
         if function.surveyed is not None:
             self.stored_calls.setdefault(function, function.surveyed.calls)
         function.encoded = encoded
         function.calls_edited = True
-        self._scan(function, sites)
+        function.surveyed = stale = Survey()
+        stale.calls, stale.is_stale = sites, True
+        self.scanner.function = None
 
 
 def _set(function: Function, survey: Survey) -> Survey:

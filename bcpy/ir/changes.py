@@ -27,7 +27,7 @@ def is_changed(module: Any) -> bool:
     if module.attribute_table.has_replacements or commit_bodies(module):
         return True
     return _has_edited(module.function_list) or _has_edited(
-        module.symbols.variables + _calls_of_edited_functions(module)
+        module.symbols.variables + calls_of_edited_functions(module)
     )
 
 
@@ -52,7 +52,7 @@ def list_usage(module: Any) -> tuple[set[int], set[int]]:
     function: Function
     usage = bytearray(len(module.attribute_table.lists))
     _mark(usage, module.function_list + module.symbols.variables, _NOW | _BEFORE)
-    _mark(usage, _calls_of_edited_functions(module), _NOW | _BEFORE)
+    _mark(usage, calls_of_edited_functions(module), _NOW | _BEFORE)
     if module.has_scanned_bodies:
         for calls in module.bodies.stored_calls.values():
             _mark(usage, calls, _BEFORE)
@@ -61,7 +61,7 @@ def list_usage(module: Any) -> tuple[set[int], set[int]]:
     if not released or not (_is_all_scanned(module) or _has_lost_a_kind(module, used, released)):
         return used, set()
     for function in module.function_list:
-        survey: Survey = function.survey
+        survey: Survey = function.last_survey()
         if survey.opaque_reason is not None:
             return used, set()
         _mark(usage, survey.calls, _NOW)
@@ -99,10 +99,16 @@ def _has_lost_a_kind(module: Any, used: set[int], released: set[int]) -> bool:
     return bool(missing and missing - kinds(kept))
 
 
-def _calls_of_edited_functions(module: Any) -> list[CallSite]:
+def edited_callers(module: Any) -> list[Function]:
+    function: Function
+    functions: list[Function] = module.function_list
+    return [function for function in functions if function.calls_edited or function.open_body]
+
+
+def calls_of_edited_functions(module: Any) -> list[CallSite]:
+    """Only their attributes and places are sure to be up to date."""
     function: Function
     found: list[CallSite] = []
-    for function in module.function_list:
-        if function.calls_edited:
-            found += function.survey.calls
+    for function in edited_callers(module):
+        found += function.last_survey().calls
     return found

@@ -6,6 +6,7 @@ from bcpy.bitstream.writer cimport BitWriter
 from bcpy.ir.labeller cimport Labelled
 from bcpy.ir.renumbering cimport Renumbering
 from bcpy.ir.scanner cimport Scanner
+from bcpy.ir.symbols cimport CallSite
 from bcpy.ir.unused cimport Unused
 
 @cython.final

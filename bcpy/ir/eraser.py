@@ -20,6 +20,7 @@ from bcpy.ir import tables
 from bcpy.ir.labeller import ABSENT, Labelled
 from bcpy.ir.renumbering import Renumbering, metadata_values
 from bcpy.ir.scanner import Scanner
+from bcpy.ir.symbols import CallSite
 from bcpy.ir.unused import Unused
 from bcpy_schemas import constants, instructions, metadata, symbols
 from bcpy_schemas.bitstream import ENTER_BLOCK, UNABBREVIATED, BlockId
@@ -122,6 +123,14 @@ class Eraser:
         writer.copy(entries, first, entries.size)
         writer.leave()
         self.blocks = {}
+
+    def moved_calls(self, sites: list[Any]) -> list[Any]:
+        """The calls that stay, each with its new `index`."""
+        site: CallSite
+        kept = [site for site in sites if self.new_indices.data[site.index] != _ABSENT]
+        for site in kept:
+            site.index = self.new_indices.data[site.index]
+        return kept
 
     def _plan_block(self, row: Py_ssize_t) -> bool:
         parent: Entries = self.scanner.body.entries

@@ -119,6 +119,7 @@ class Labeller:
     def label(self, program: Program, out: Labelled, index: Py_ssize_t) -> int:
         """Labels a record whose code the program knows."""
         steps: Vector = program.steps
+        position: Py_ssize_t
         at: Py_ssize_t = program.starts.data[out.entries.codes.data[index]]
         if out is not self.out:
             self.out, self.operands = out, out.entries.operands
@@ -136,6 +137,11 @@ class Labeller:
                     self.registers.data[slot] = _ABSENT
                     at = steps.data[at + 5]
                     continue
+            elif step == _TAKE_REST and steps.data[at + 3] < _TYPE:  # numbers or text
+                for position in range(self.position, self.stop):
+                    self.labels.data[position] = steps.data[at + 2]
+                    self.resolved.data[position] = self.operands.data[position]
+                self.position = self.stop
             elif step == _TAKE_REST:
                 while self.position < self.stop:
                     self._take(_SCRATCH, steps.data[at + 2], steps.data[at + 3])

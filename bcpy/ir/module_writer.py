@@ -84,7 +84,8 @@ class ModuleWriter:
         for function in module.function_list:
             if not (is_disturbed or function.calls_edited):
                 continue
-            if self._has_stale_lists(function) or (is_disturbed and function.survey.has_use_lists):
+            has_stale_orders = is_disturbed and function.last_survey().has_use_lists
+            if has_stale_orders or self._has_stale_lists(function):
                 self.actions[function.body_entry] = partial(self._write_body, function)
             elif function.encoded is not None:
                 self.actions[function.body_entry] = partial(
@@ -104,7 +105,7 @@ class ModuleWriter:
     def _has_stale_lists(self, function: Function) -> bool:
         file_ids: Vector = self.file_ids
         site: CallSite
-        for site in function.survey.calls:
+        for site in function.last_survey().calls:
             if site.written_list_id != file_ids.data[site.list_id]:
                 return True
         return False
@@ -167,7 +168,7 @@ class ModuleWriter:
         entries: Entries = self.module.bodies.entries(function)
         position: Py_ssize_t = self.module.bodies.ATTRIBUTES_POSITION
         site: CallSite
-        for site in function.surveyed.calls:  # type: ignore[union-attr]
+        for site in function.survey.calls:
             entries.set_operand(site.entry, position, file_ids.data[site.list_id])
         writer.enter(entries.block_id, entries.width, entries.inherited)
         first: Py_ssize_t = 0

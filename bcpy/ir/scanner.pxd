@@ -10,7 +10,7 @@ from bcpy.ir.types cimport TypeTable
 @cython.final
 cdef class Scanner:
     cdef readonly object module
-    cdef readonly Function function
+    cdef public Function function
     cdef readonly TypeTable types
     cdef readonly Labeller labeller
     cdef readonly Vector value_types

@@ -33,6 +33,7 @@ cdef class Survey:
     cdef public bint has_tokens
     cdef public bint has_swifterror
     cdef public bint has_use_lists
+    cdef public bint is_stale
     cdef public object opaque_reason
 
 cdef class Function(GlobalValue):
@@ -43,6 +44,8 @@ cdef class Function(GlobalValue):
     cdef public object open_body
     cdef public Survey surveyed
     cdef public list absorbed
+
+    cpdef Survey last_survey(self)
 
 cdef class CallSite(Attributed):
     cdef public Function caller

@@ -146,6 +146,8 @@ class Survey:
     `block_addresses` those whose blocks it takes the address of. `has_unused_values` is about
     pure instructions only. `has_tokens` means a convergence bundle, and `has_swifterror` such an
     alloca. With an `opaque_reason`, nothing else here is known.
+
+    After instructions are erased it `is_stale`, until `Function.survey` scans the body again.
     """
 
     def __init__(self) -> None:
@@ -157,6 +159,7 @@ class Survey:
         self.has_tokens = False
         self.has_swifterror = False
         self.has_use_lists = False
+        self.is_stale = False
         self.opaque_reason: str | None = None
 
 
@@ -194,6 +197,12 @@ class Function(GlobalValue):
     @property
     def survey(self) -> Survey:
         """Up to date with the body's edits. A declaration's is empty."""
+        if self.surveyed is None or self.open_body is not None or self.surveyed.is_stale:
+            return self.module.bodies.survey(self)
+        return self.surveyed
+
+    def last_survey(self) -> Survey:
+        """Spares a scan. If stale, it tells only of the calls: their places and attributes."""
         if self.surveyed is None or self.open_body is not None:
             return self.module.bodies.survey(self)
         return self.surveyed

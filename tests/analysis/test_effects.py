@@ -1,7 +1,7 @@
 import pytest
 
 import bcpy
-from bcpy.analysis.effects import CallEffects, Facts
+from bcpy.analysis.effects import CallEffects
 from tests.support import llvm
 from tests.support.passes import TOKEN_DECLARATIONS, spelt_out
 
@@ -18,6 +18,11 @@ define void @f(ptr %p) convergent {
 
 def load(text, release=22):
     return bcpy.load(llvm.assemble(spelt_out(text), release, verify=False)).modules[0]
+
+
+def held(facts):
+    names = ("is_convergent", "may_write", "is_nounwind", "will_return")
+    return frozenset(name for name in names if getattr(facts, name))
 
 
 @pytest.mark.parametrize(
@@ -39,7 +44,7 @@ def test_a_calls_attributes_combine_with_its_callees_and_follow_edits():
         "declare void @g() nounwind define void @f() { call void @g() willreturn ret void }"
     )
     effects, (call,) = CallEffects(module), module.calls()
-    assert effects.of_call(call) == Facts(is_nounwind=True, will_return=True)
+    assert held(effects.of_call(call)) == {"may_write", "is_nounwind", "will_return"}
     assert effects.has_side_effects(call)
     module.functions["g"].attributes.add("memory(read)")
     assert effects.idle_calls([call]) == [call]
@@ -48,5 +53,5 @@ def test_a_calls_attributes_combine_with_its_callees_and_follow_edits():
 @pytest.mark.parametrize("release", [17, 18])
 def test_token_intrinsics_are_known_in_releases_between_the_tables(release):
     module = load(TOKEN_DECLARATIONS)
-    facts = set(map(CallEffects(module, release).of_function, module.function_list))
-    assert facts == {Facts(True, False, True, True)}
+    facts = {held(CallEffects(module, release).of_function(f)) for f in module.function_list}
+    assert facts == {frozenset({"is_convergent", "is_nounwind", "will_return"})}

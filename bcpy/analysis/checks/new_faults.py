@@ -36,7 +36,7 @@ def _problems(module: Module, edits: Edits) -> Iterator[Problem]:
     functions = census.with_pairs(everything, set(edits.of_symbols))
     yield from rules.of_variables(changes.edited(module.symbols.variables))
     yield from rules.of_functions(everything if edits.linked & VARIANT_KINDS else functions)
-    callers = everything if edits.reach_any_call else census.edited_callers(everything)
+    callers = everything if edits.reach_any_call else changes.edited_callers(module)
     if not callers:
         return
     calls = census.calls_in(callers)

@@ -19,5 +19,5 @@ def callee_text(call: CallSite) -> str:
 
 
 def warn_if_opaque(function: Function, log: Log, consequence: str) -> None:
-    if reason := function.survey.opaque_reason:
+    if reason := function.last_survey().opaque_reason:
         log.warn(function, f"its body is opaque ({reason}), so {consequence}")
