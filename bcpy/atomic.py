@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
+from bcpy.pages import Loaded
+
 _PREFIX = ".bcpy-"
 _SUFFIX = ".tmp"
 _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _OPEN_FILES = "/proc/self/fd"
 _LONGEST_JOINED = 1 << 18
 
-Data = bytes | bytearray | memoryview
+Data = Loaded | bytearray | memoryview
 Content = Data | Sequence[Data]
 """A file's bytes, whole or in pieces."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 
 from bcpy.atomic import Data, write_atomically
 from bcpy.collector import collecting_rarely
@@ -12,6 +13,7 @@ from bcpy.errors import naming_member
 from bcpy.ir.changes import is_changed
 from bcpy.ir.module import Module
 from bcpy.ir.stream import BitcodeStream
+from bcpy.pages import Loaded, read_whole
 
 Path = str | os.PathLike[str]
 
@@ -19,8 +21,8 @@ Path = str | os.PathLike[str]
 class File:
     """Bitcode, or a wrapper, object file or archive around some. `load` makes one."""
 
-    def __init__(self, data: bytes, path: Path | None = None) -> None:
-        self.data = data
+    def __init__(self, data: Loaded, path: Path | None = None) -> None:
+        self._loaded = data
         self.path = path
         self.container = locate(data, None if path is None else os.path.dirname(path))
         self.streams = []
@@ -31,6 +33,11 @@ class File:
 
     def __repr__(self) -> str:
         return f"<File {self.path or ''}: {self.container.kind}, {len(self.modules)} modules>"
+
+    @cached_property
+    def data(self) -> bytes:
+        """The bytes as loaded."""
+        return bytes(self._loaded)
 
     def to_bytes(self, *, reencode: bool = False, validate: bool = True) -> bytes:
         """With no edit, exactly the bytes that were loaded.
@@ -65,12 +72,13 @@ class File:
 
     def differs_from(self, pieces: Sequence[Data]) -> bool:
         """Whether pieces make other bytes than those that were loaded."""
-        position = 0
+        loaded, start = self._loaded, 0
         for piece in pieces:
-            if piece is not self.data and not self.data.startswith(piece, position):
+            # Unlike comparing a slice, this copies nothing.
+            if piece is not loaded and loaded.find(piece, start, start + len(piece)) != start:
                 return True
-            position += len(piece)
-        return position != len(self.data)
+            start += len(piece)
+        return start != len(loaded)
 
 
 def load(source: Path | bytes | bytearray | memoryview, *, llvm: float | None = None) -> File:
@@ -81,8 +89,7 @@ def load(source: Path | bytes | bytearray | memoryview, *, llvm: float | None = 
     if isinstance(source, bytes | bytearray | memoryview):
         file = File(bytes(source))
     else:
-        with open(source, "rb") as stream:
-            file = File(stream.read(), source)
+        file = File(read_whole(source), source)
     if llvm is not None:
         for module in file.modules:
             module.reader_release = llvm

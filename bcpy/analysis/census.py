@@ -111,6 +111,16 @@ def calls_to(calls: list[CallSite], targets: set[Function]) -> list[CallSite]:
     return [call for call in calls if call.target in targets] if targets else []
 
 
+def disguised_calls(functions: list[Function]) -> list[tuple[CallSite, Function]]:
+    """Those that reach a function through an alias or a cast, each with that function."""
+    call: CallSite
+    return [
+        (call, call.target)
+        for call in calls_in(functions)
+        if call.callee is None and call.target is not None
+    ]
+
+
 def with_tokens(calls: list[CallSite]) -> list[CallSite]:
     call: CallSite
     return [call for call in calls if call.has_token]

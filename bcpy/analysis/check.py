@@ -8,12 +8,14 @@ from bcpy.analysis.checks.attribute_rules import AttributeRules
 from bcpy.analysis.checks.body_rules import BodyRules
 from bcpy.analysis.checks.unmarked import unmarked_problems
 from bcpy.analysis.findings import Finding, Problem, problem
+from bcpy.collector import collecting_rarely
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
 
 __all__ = ["Finding", "broken_rules", "check"]
 
 
+@collecting_rarely()
 def check(module: Module, llvm: float | None = None) -> list[Finding]:
     """Broken rules in file order, then whatever LLVM `llvm` is known not to read.
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT
+from bcpy.collector import collecting_rarely
 
 if TYPE_CHECKING:
     from bcpy.ir.attribute_lists import AttributeList, Group
@@ -60,6 +61,7 @@ class Listing(NamedTuple):
     opaque: list[tuple[str, str]]
 
 
+@collecting_rarely()
 def list_attributes(
     module: Module,
     *,

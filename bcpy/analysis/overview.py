@@ -6,6 +6,7 @@ from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.analysis.listing import opaque_bodies
+from bcpy.collector import collecting_rarely
 from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId, block_name
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Overview(NamedTuple):
     opaque: list[tuple[str, str]]
 
 
+@collecting_rarely()
 def info(module: Module) -> Overview:
     """Scans every body, to count its instructions and calls."""
     surveys = [function.survey for function in module.function_list if function.is_defined]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from bcpy.analysis import census
 from bcpy.ir.surveyor import CONVERGENCE_BUNDLE
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ def token_of(instruction: Instruction) -> Value | None:
 
 def token_declarations(module: Module) -> list[Function]:
     """The token intrinsics that a module declares. It scans no body."""
-    return [function for function in module.function_list if function.name in TOKEN_INTRINSICS]
+    intrinsics = census.intrinsics_among(module.function_list)
+    return [function for function in intrinsics if function.name in TOKEN_INTRINSICS]
 
 
 def function_uses_tokens(function: Function) -> bool:

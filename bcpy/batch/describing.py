@@ -22,7 +22,7 @@ class FileOverview(NamedTuple):
 def describe_file(file: File) -> FileOverview:
     kind, has_native_code = file.container.kind, file.container.has_native_code
     modules = ask_modules(info, file)
-    return FileOverview(kind, has_native_code, len(file.data), _file_bytes(file), modules)
+    return FileOverview(kind, has_native_code, len(file.container.span), _file_bytes(file), modules)
 
 
 def _file_bytes(file: File) -> dict[str, int]:
@@ -33,5 +33,5 @@ def _file_bytes(file: File) -> dict[str, int]:
         for block in stream.blocks:
             sizes[block_name(block.id)] += block.end - block.start
     # A thin archive is smaller than its members.
-    other = len(file.data) - sizes.total()
+    other = len(file.container.span) - sizes.total()
     return dict(sizes.most_common()) | ({"other": other} if other > 0 else {})

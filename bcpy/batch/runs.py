@@ -16,6 +16,7 @@ from bcpy.batch.workers import run_in_order
 from bcpy.containers.locate import Container, locate
 from bcpy.errors import BitcodeError, Error, RefusedError, UsageError
 from bcpy.file import File, Path, load
+from bcpy.pages import read_whole
 from bcpy.text import printable
 
 if TYPE_CHECKING:
@@ -59,8 +60,7 @@ class Source(NamedTuple):
         """As `load`, without parsing the bitcode."""
         self._check()
         if self.data is None:
-            with open(self.location, "rb") as stream:
-                container = locate(stream.read(), os.path.dirname(self.location))
+            container = locate(read_whole(self.location), os.path.dirname(self.location))
         else:
             container = locate(self.data)
         return container if holds_bitcode(container, self.found.is_required) else None

@@ -5,10 +5,11 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 from cython import Py_ssize_t, ulonglong
+
+from bcpy.pages import allocate
 
 _ZERO = array("Q", [0])
 _SMALLEST_MAPPED = 1 << 17
@@ -83,16 +84,4 @@ class Vector:
 
 
 def _allocate(count: Py_ssize_t) -> Any:
-    """A large vector is mapped, so that the room which it never uses costs no memory."""
-    if count < _SMALLEST_MAPPED:
-        return _ZERO * count
-    import mmap
-
-    try:
-        pages = mmap.mmap(-1, 8 * count, access=mmap.ACCESS_COPY)
-    except OSError:
-        raise MemoryError from None
-    if hasattr(mmap, "MADV_HUGEPAGE"):
-        with suppress(OSError):  # taking small pages one by one costs as much as decoding
-            pages.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(pages).cast("Q")
+    return _ZERO * count if count < _SMALLEST_MAPPED else memoryview(allocate(8 * count)).cast("Q")

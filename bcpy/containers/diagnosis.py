@@ -27,10 +27,11 @@ _ASSEMBLY_LINE = (
     rb"(?:; ModuleID|source_filename *=|target (?:triple|datalayout)|(?:define|declare) .*@"
     rb"|attributes #|module asm|[@%!$^][-\w.$\"]+ *= )"
 )
-_SAMPLE_SIZE = 1 << 14
+SAMPLE_SIZE = 1 << 14
 
 
 def why_not_bitcode(data: bytes) -> str:
+    """From the first `SAMPLE_SIZE` bytes of a file."""
     if not data:
         return "the file is empty"
     if BITCODE.startswith(data) or WRAPPER.startswith(data):
@@ -42,6 +43,6 @@ def why_not_bitcode(data: bytes) -> str:
         if data.startswith(magic):
             return f"not bitcode: it is compressed with {compressor}; unpack it first"
     # Without its zeros, UTF-16 text reads as ASCII.
-    if re.search(_ASSEMBLY_LINE, data[:_SAMPLE_SIZE].replace(b"\0", b"")):
+    if re.search(_ASSEMBLY_LINE, data.replace(b"\0", b"")):
         return "this is LLVM text, not bitcode; run `llvm-as` on it first"
     return f"not bitcode: it starts with {data[:4].hex(' ')}, not {BITCODE.hex(' ')}"

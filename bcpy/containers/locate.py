@@ -9,11 +9,12 @@ from bcpy.containers.magic import HEAD_SIZE, reader_name, sniff
 from bcpy.containers.model import Container, Reader, Stream
 from bcpy.containers.span import Span
 from bcpy.errors import BitcodeError
+from bcpy.pages import Loaded
 
 __all__ = ["HEAD_SIZE", "Container", "Stream", "locate", "read_any", "sniff"]
 
 
-def locate(data: bytes, folder: str | PathLike[str] | None = None) -> Container:
+def locate(data: Loaded, folder: str | PathLike[str] | None = None) -> Container:
     """The container that `data` is. An object file or archive with no bitcode has no streams.
 
     `folder` is where the file lies, which a thin archive needs to find its members.
@@ -22,9 +23,9 @@ def locate(data: bytes, folder: str | PathLike[str] | None = None) -> Container:
     span = Span(data, 0, len(data))
     reader = reader_name(span.head(HEAD_SIZE))
     if reader is None:
-        from bcpy.containers.diagnosis import why_not_bitcode
+        from bcpy.containers.diagnosis import SAMPLE_SIZE, why_not_bitcode
 
-        raise BitcodeError(why_not_bitcode(data))
+        raise BitcodeError(why_not_bitcode(span.head(SAMPLE_SIZE)))
     if reader == ("archive", "read_thin"):
         from bcpy.containers.archive import read_thin
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from bcpy.containers.span import Span
 from bcpy.errors import RefusedError
+from bcpy.pages import Loaded
 
 Bytes = bytes | bytearray
 Assembler = Callable[[Mapping[int, Bytes]], Bytes]
@@ -24,7 +25,8 @@ class Stream:
     __slots__ = ("data", "name", "offset", "path")
 
     def __init__(self, span: Span) -> None:
-        self.data: bytes | memoryview = span.file if len(span) == len(span.file) else span.view
+        whole = span.file if len(span) == len(span.file) else None
+        self.data: bytes | memoryview = whole if isinstance(whole, bytes) else span.view
         self.name = span.name
         self.offset = span.start
         self.path = span.path
@@ -94,7 +96,7 @@ class Container:
         """Whether the whole file is its one stream."""
         return bool(self.streams) and not self._parts
 
-    def rebuild(self, replacements: Mapping[int, Bytes]) -> Bytes:
+    def rebuild(self, replacements: Mapping[int, Bytes]) -> Bytes | Loaded:
         """The file with new streams, by their index in `streams`; with none, the input itself.
 
         Raises RefusedError if there is a `refusal`. With no replacements it does so only when

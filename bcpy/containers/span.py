@@ -6,6 +6,7 @@ from typing import Any
 
 from bcpy.errors import BitcodeError
 from bcpy.limits import MAX_CONTAINER_DEPTH, MAX_NAME_KEPT
+from bcpy.pages import Loaded
 from bcpy.text import decode, printable
 
 
@@ -18,7 +19,7 @@ class Span:
     __slots__ = ("depth", "end", "file", "path", "start")
 
     def __init__(
-        self, file: bytes, start: int, end: int, path: tuple[str, ...] = (), depth: int = 0
+        self, file: Loaded, start: int, end: int, path: tuple[str, ...] = (), depth: int = 0
     ) -> None:
         self.file = file
         self.start = start

@@ -41,7 +41,7 @@ def _extents(span: Span) -> Iterator[tuple[int, int]]:
 def _next_magic(span: Span, position: int) -> int | None:
     if position == len(span):
         return None
-    if span.file.startswith((BITCODE, WRAPPER), span.start + position, span.end):
+    if span.view[position : position + len(BITCODE)] in (BITCODE, WRAPPER):
         return position
     found = re.compile(BITCODE + b"|" + WRAPPER).search(span.view, position)
     return found.start() if found else None

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from bisect import bisect
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.bitstream.abbreviation import BlockInfo
 from bcpy.bitstream.entries import Entries, RawBlock
 from bcpy.bitstream.reader import BitReader, block_info
+from bcpy.collector import collecting_rarely
 from bcpy.errors import BitcodeError, RefusedError
 from bcpy.ir.attribute_lists import AttributeTable
 from bcpy.ir.records import last_field, parse_all
@@ -110,7 +112,8 @@ class Module:
 
     def calls(self) -> list[CallSite]:
         """Every call in the module. It scans all bodies, once."""
-        return [call for function in self.function_list for call in function.calls]
+        with collecting_rarely():
+            return list(chain.from_iterable([function.calls for function in self.function_list]))
 
     @cached_property
     def release(self) -> float:

@@ -4,6 +4,8 @@ from bcpy.bitstream.vector cimport Vector
 from bcpy.ir.symbols cimport Alias, Function, GlobalValue, GlobalVariable
 from bcpy.ir.types cimport TypeTable
 
+cdef unsigned long long _field(Entries entries, Py_ssize_t row,
+                               Py_ssize_t position) except? 0x7BADBAD
 cdef unsigned long long _optional(Entries entries, Py_ssize_t row, Py_ssize_t position,
                                   unsigned long long default) except? 0x7BADBAD
 

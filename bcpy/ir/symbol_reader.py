@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """Makes the objects for a module's functions, variables and aliases."""
 
 from __future__ import annotations
@@ -121,8 +122,8 @@ class Symbols:
         for value in range(self.rows.size if self.has_string_table else 0):
             row: Py_ssize_t = self.rows.data[value]
             at: _Positions = self.positions[self.entries.codes.data[row]]
-            start: Py_ssize_t = self.entries.operand(row, at.name_offset)
-            names += self.strings[start : start + self.entries.operand(row, at.name_size)]
+            start: Py_ssize_t = _field(self.entries, row, at.name_offset)
+            names += self.strings[start : start + _field(self.entries, row, at.name_size)]
         return bytes(names)
 
     def adopt(self, fresh: Symbols) -> None:
@@ -153,13 +154,13 @@ class Symbols:
             if code >= code_count or self.positions[code] is None or not entries.is_record(row):
                 continue
             at: _Positions = self.positions[code]
-            entries.operand(row, at.linkage)
+            _field(entries, row, at.linkage)
             list_id: ulonglong = _optional(entries, row, at.attributes, 0)
             if list_id >= list_count:
                 raise entries.error(row, f"attribute list {list_id} is used but not defined")
             if self.has_string_table:
-                start: ulonglong = entries.operand(row, at.name_offset)
-                size: ulonglong = entries.operand(row, at.name_size)
+                start: ulonglong = _field(entries, row, at.name_offset)
+                size: ulonglong = _field(entries, row, at.name_size)
                 if start > available or size > available - start or size > names_left:
                     raise entries.error(row, "a name does not fit in the string table")
                 names_left -= size
@@ -177,21 +178,21 @@ class Symbols:
         """Whether its record has the type of its address, as old ones do, or else its own."""
         positions: _Positions = at
         if positions.is_function:
-            return self.table.code(self.entries.operand(row, positions.type)) == _POINTER
+            return self.table.code(_field(self.entries, row, positions.type)) == _POINTER
         if positions.is_variable:
-            return not self.entries.operand(row, positions.flags) & _EXPLICIT_TYPE_FLAG
+            return not _field(self.entries, row, positions.flags) & _EXPLICIT_TYPE_FLAG
         return positions.is_old_alias
 
     def _address_type(self, at: Any, row: Py_ssize_t) -> int:
         positions: _Positions = at
-        stated: ulonglong = self.entries.operand(row, positions.type)
+        stated: ulonglong = _field(self.entries, row, positions.type)
         if self._states_address(at, row):
             self.table.pointee(stated)
             return stated
         self.table.code(stated)
         space: ulonglong = _optional(self.entries, row, positions.address_space, self.program_space)
         if positions.is_variable:
-            space = self.entries.operand(row, positions.flags) >> _ADDRESS_SPACE_SHIFT
+            space = _field(self.entries, row, positions.flags) >> _ADDRESS_SPACE_SHIFT
         return self.table.pointer_to(stated, space)
 
     def _make(self, value: Py_ssize_t) -> GlobalValue:
@@ -203,7 +204,7 @@ class Symbols:
         function: Function
         if at.is_function:
             symbol = function = Function(self.module, self.lists, list_id)
-            function.calling_convention = entries.operand(row, at.calling_convention)
+            function.calling_convention = _field(entries, row, at.calling_convention)
             self.functions.append(function)
         elif at.is_variable:
             symbol = GlobalVariable(self.module, self.lists, list_id)
@@ -212,13 +213,13 @@ class Symbols:
             symbol = alias = Alias(self.module, self.lists, list_id)
             alias.is_ifunc = at.is_ifunc
         symbol.id, symbol.entry, symbol.type = value, row, self.types.data[value]
-        symbol.value_type = entries.operand(row, at.type)
+        symbol.value_type = _field(entries, row, at.type)
         if self._states_address(at, row):
             symbol.value_type = self.table.pointee(symbol.type)
-        symbol.stored_linkage = entries.operand(row, at.linkage)
+        symbol.stored_linkage = _field(entries, row, at.linkage)
         if self.has_string_table:
-            start: Py_ssize_t = entries.operand(row, at.name_offset)
-            stop: Py_ssize_t = start + entries.operand(row, at.name_size)
+            start: Py_ssize_t = _field(entries, row, at.name_offset)
+            stop: Py_ssize_t = start + _field(entries, row, at.name_size)
             symbol.name = self.strings[start:stop].decode("utf-8", "surrogateescape")
             symbol.has_name = stop > start
         self.has_unnamed |= not symbol.has_name
@@ -234,7 +235,7 @@ class Symbols:
         for function in self.functions:
             row: Py_ssize_t = function.entry
             at: _Positions = self.positions[entries.codes.data[row]]
-            if not entries.operand(row, at.is_declaration):
+            if not _field(entries, row, at.is_declaration):
                 if defined == bodies.size:
                     raise entries.error(row, "a defined function has no body")
                 function.body_entry = bodies.data[defined]
@@ -247,8 +248,17 @@ class Symbols:
         return 0
 
 
+def _field(entries: Entries, row: Py_ssize_t, position: Py_ssize_t) -> int:
+    """`Entries.operand`, without a call into another module for each of a million fields."""
+    at: Py_ssize_t = entries.starts.data[row] + position
+    is_there: bint = at < cython.cast(Py_ssize_t, entries.starts.data[row + 1])
+    number: ulonglong = entries.operands.data[at] if is_there else entries.operand(row, position)
+    return number
+
+
 def _optional(entries: Entries, row: Py_ssize_t, position: Py_ssize_t, default: ulonglong) -> int:
-    return entries.operand(row, position) if position < entries.count(row) else default
+    count: Py_ssize_t = entries.starts.data[row + 1] - entries.starts.data[row]
+    return _field(entries, row, position) if position < count else default
 
 
 def _name_from_symbol_table(module: Any, found: list[Any]) -> None:

@@ -120,6 +120,7 @@ def _decode(name: str, facts: int) -> Intrinsic:
     )
 
 
+@lru_cache(maxsize=4096)  # overloads share all but their last parts
 def _first_row_from(name: str) -> list[str]:
     """The fields of the first row that does not sort before the name, or else of the last row.
 

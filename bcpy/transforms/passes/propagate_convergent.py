@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from bcpy.analysis import census
 from bcpy.analysis.convergence import UnmarkedFunctions
 from bcpy.analysis.effects import CallEffects
 from bcpy.analysis.tokens import function_uses_tokens, token_declarations, token_kind
@@ -29,9 +30,9 @@ def run(module: Module, log: Log) -> None:
         if call is not None and log.is_verbose:
             log.did(function, f"added convergent for its call to {callee_text(call)}")
     log.count("functions made convergent", len(hops))
+    _mark_disguised_calls(module, effects, log)
     for function in module.function_list:
         warn_if_opaque(function, log, "it is taken to be convergent")
-        _mark_disguised_calls(function, effects, log)
         if may_have_tokens and function_uses_tokens(function):
             _control_calls(function, effects, log)
 
@@ -44,18 +45,13 @@ def _refuse_if_opaque(function: Function) -> None:
         )
 
 
-def _mark_disguised_calls(function: Function, effects: CallEffects, log: Log) -> None:
+def _mark_disguised_calls(module: Module, effects: CallEffects, log: Log) -> None:
     """LLVM does not look through an alias for attributes, nor in every release through a cast."""
-    for call in function.calls:
-        if (
-            call.callee is None
-            and call.target is not None
-            and effects.of_function(call.target).is_convergent
-            and not effects.is_marked(call)
-        ):
+    for call, target in census.disguised_calls(module.function_list):
+        if effects.of_function(target).is_convergent and not effects.is_marked(call):
             call.attributes.add("convergent")
             log.count("calls made convergent")
-            log.did(function, f"added convergent to a call that leads to {callee_text(call)}")
+            log.did(call.caller, f"added convergent to a call that leads to {callee_text(call)}")
 
 
 def _control_calls(function: Function, effects: CallEffects, log: Log) -> None:
