@@ -7,7 +7,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 
 from bcpy.pages import Loaded
 
@@ -131,12 +131,17 @@ def _create(
 def _open_unnamed(folder: str, mode: int) -> int | None:
     """A file with no name yet, so that a kill leaves nothing. Only Linux has them."""
     flag = getattr(os, "O_TMPFILE", None)
-    if flag is None or not os.path.isdir(_OPEN_FILES):
+    if flag is None or not _can_name_open_files():
         return None
     try:
         return os.open(folder, flag | os.O_WRONLY, mode)
     except OSError:  # not on every file system; any other fault will show itself again
         return None
+
+
+@cache
+def _can_name_open_files() -> bool:
+    return os.path.isdir(_OPEN_FILES)
 
 
 def _copy_metadata(source: str, old: os.stat_result, descriptor: int) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from bcpy.text import printable
 
@@ -32,14 +32,19 @@ class UsageError(Error, ValueError):
     """The request itself is wrong, whatever the input: a misspelt attribute, a bad rules file."""
 
 
-@contextmanager
-def naming_member(member: str) -> Iterator[None]:
+def naming_member(member: str) -> AbstractContextManager[None]:
     """Says which part of a container an error is about."""
+    return _naming(member) if member else _UNNAMED
+
+
+_UNNAMED = nullcontext()
+
+
+@contextmanager
+def _naming(member: str) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        if not member:
-            raise
         if isinstance(error, BitcodeError):
             raise BitcodeError(f"{printable(member)}: {error.cause}", error.bit_offset) from None
         raise type(error)(f"{printable(member)}: {error}") from None

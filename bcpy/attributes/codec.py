@@ -15,6 +15,7 @@ from bcpy.attributes.value import (
     Attribute,
     AttributeSet,
     Ranges,
+    SharedSet,
     kind_name,
     signed,
     sort_key,
@@ -55,8 +56,8 @@ def decode_group(
     if len(operands) < _HEADER:
         raise BitcodeError("an attribute group ends before its slot")
     parse = _parse if len(operands) <= _LONGEST_CACHED else _parse.__wrapped__
-    attributes, has_types = parse(array("Q", operands[_HEADER:]).tobytes(), producer)
-    if not has_types:
+    attributes = parse(array("Q", operands[_HEADER:]).tobytes(), producer)
+    if not attributes.has_types:
         return attributes
     return tuple(
         each._replace(value=type_text(each.value)) if each.form == Form.TYPE else each
@@ -65,8 +66,8 @@ def decode_group(
 
 
 @lru_cache(_CACHE_ENTRIES)
-def _parse(packed: bytes, producer: float) -> tuple[AttributeSet, bool]:
-    """The attributes with their types still as ids, and whether there is such a type."""
+def _parse(packed: bytes, producer: float) -> SharedSet:
+    """The attributes, with their types still as ids."""
     attributes = []
     cursor = None
     start = 0
@@ -83,7 +84,7 @@ def _parse(packed: bytes, producer: float) -> tuple[AttributeSet, bool]:
             _seen.add(packed[start : start + size], attribute)
         attributes.append(attribute.written_by(producer))
         start += size
-    return tuple(attributes), Form.TYPE in [each.form for each in attributes]
+    return SharedSet(attributes)
 
 
 class _SeenAttributes:

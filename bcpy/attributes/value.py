@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from bcpy.attributes.memory import (
@@ -127,6 +128,25 @@ class Attribute(NamedTuple):
 
 
 AttributeSet = tuple[Attribute, ...]
+
+
+class SharedSet(tuple[Attribute, ...]):
+    """A set that module after module meets, so what they all ask of it is worked out once."""
+
+    def __init__(self, _attributes: Iterable[Attribute]) -> None:
+        self.members = frozenset(self)
+        self.has_types = Form.TYPE in [each.form for each in self]
+        self._hash = super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[type[SharedSet], tuple[AttributeSet]]:
+        return SharedSet, (tuple(self),)  # another process hashes strings otherwise
+
+
+def shared(attributes: AttributeSet) -> SharedSet:
+    return attributes if isinstance(attributes, SharedSet) else SharedSet(attributes)
 
 
 def _numbers(numbers: tuple[int, ...]) -> str:

@@ -54,15 +54,15 @@ def discover(
     for path in (os.fspath(given) for given in paths):
         if path == STANDARD_STREAM:
             yield Input(path, _STANDARD_INPUT_NAME)
-        elif os.path.isdir(path):
+        elif found := _named_file(path, os.path.basename(path)):
+            yield found
+        else:
             yield from _search(path, "", skipped)
-        else:
-            yield _named_file(path, os.path.basename(path))
     for path, relative in zip(listed, _listed_relatives(listed), strict=True):
-        if os.path.isdir(path):
-            yield from _search(path, "" if relative == os.curdir else relative, skipped)
+        if found := _named_file(os.path.join(os.curdir, path) if path == "-" else path, relative):
+            yield found
         else:
-            yield _named_file(os.path.join(os.curdir, path) if path == "-" else path, relative)
+            yield from _search(path, "" if relative == os.curdir else relative, skipped)
 
 
 def parse_path_list(data: bytes) -> list[str]:
@@ -138,11 +138,14 @@ def _identity(status: os.stat_result) -> Identity | None:
     return (status.st_dev, status.st_ino) if status.st_ino else None
 
 
-def _named_file(path: str, relative: str) -> Input:
+def _named_file(path: str, relative: str) -> Input | None:
+    """`None` for a folder."""
     try:
         status = os.stat(path)
     except OSError as error:
         return Input(path, relative, error=error.strerror)
+    if stat.S_ISDIR(status.st_mode):
+        return None
     if not stat.S_ISREG(status.st_mode):
         return Input(path, relative)
     return Input(path, relative, True, status.st_size, _identity(status))

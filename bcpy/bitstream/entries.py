@@ -48,11 +48,12 @@ class Entries:
         self.inherited: list[Abbreviation] = []
         self.defined: list[Abbreviation] = []
         self.blobs: dict[int, memoryview] = {}
-        self.kinds = Vector((), room)
-        self.codes = Vector((), room)
-        self.starts = Vector((), room)
-        self.offsets = Vector((), room)
-        self.edited = Vector((), room)
+        columns: Vector = Vector((), 5 * room)
+        self.kinds = columns.part(0, room)
+        self.codes = columns.part(room, room)
+        self.starts = columns.part(2 * room, room)
+        self.offsets = columns.part(3 * room, room)
+        self.edited = columns.part(4 * room, room)
         self.operands = Vector((), 8 * room)
         self.clear()
 

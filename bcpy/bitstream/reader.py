@@ -74,8 +74,8 @@ class BitReader:
         self.end_word = len(self.words)
         if self._fixed(bitstream.TOP_LEVEL_WIDTH) != _ENTER_BLOCK:
             return None
-        extent = Vector()
-        return RawBlock(self._skip_block(extent), *extent)
+        extent: Vector = Vector()
+        return RawBlock(self._skip_block(extent), *extent.slice(0, extent.size))
 
     def _new_entries(self) -> Entries:
         """A guess at the block's size saves most of the steps of growing."""

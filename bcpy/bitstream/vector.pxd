@@ -9,5 +9,6 @@ cdef class Vector:
 
     cpdef int append(self, unsigned long long value) except -1
     cpdef int reserve(self, Py_ssize_t extra) except -1
+    cdef Vector part(self, Py_ssize_t start, Py_ssize_t capacity)
     cdef int fill(self, Py_ssize_t count, unsigned long long value) except -1
     cpdef list slice(self, Py_ssize_t start, Py_ssize_t stop)

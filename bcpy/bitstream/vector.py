@@ -21,9 +21,10 @@ class Vector:
 
     def __init__(self, values: Iterable[int] = (), capacity: Py_ssize_t = 16) -> None:
         self.capacity = capacity
-        self.storage = _allocate(capacity)
-        self.data: Any = self.storage
         self.size = 0
+        if capacity:
+            self.storage = _allocate(capacity)
+            self.data: Any = self.storage
         for value in values:
             self.append(value)
 
@@ -45,6 +46,12 @@ class Vector:
             self.capacity = capacity
             self.data[: self.size] = old[: self.size]
         return 0
+
+    def part(self, start: Py_ssize_t, capacity: Py_ssize_t) -> Vector:
+        """An empty vector that starts out in this one's room, which spares it an allocation."""
+        part: Vector = Vector((), 0)
+        part.data, part.capacity = self.data[start : start + capacity], capacity
+        return part
 
     def fill(self, count: Py_ssize_t, value: ulonglong) -> int:
         """Makes it `count` times one value."""

@@ -10,7 +10,7 @@ cdef class Group:
 
 @cython.final
 cdef class AttributeList:
-    cdef readonly object table
+    cdef readonly AttributeTable table
     cdef readonly tuple groups
     cdef public Py_ssize_t id
     cdef public object edits
@@ -19,3 +19,22 @@ cdef class AttributeList:
 
     cdef object _of_slot(self, unsigned long long slot)
     cpdef object get(self, object slot=*)
+
+@cython.final
+cdef class AttributeTable:
+    cdef readonly object module
+    cdef readonly Entries group_entries
+    cdef readonly Entries list_entries
+    cdef readonly dict stored_groups
+    cdef readonly AttributeList empty
+    cdef readonly list list_rows
+    cdef readonly list stored
+    cdef readonly list lists
+    cdef dict _lists
+    cdef dict _groups
+    cdef dict _by_identity
+
+    cpdef object decode(self, Group group)
+    cpdef Group group(self, object slot, object attributes)
+    cpdef AttributeList intern(self, object groups)
+    cpdef Py_ssize_t id_of(self, AttributeList attribute_list) except -1

@@ -12,7 +12,7 @@ import cython
 from cython import Py_ssize_t, ulonglong
 
 from bcpy.attributes.codec import decode_group, decode_packed, encode_group
-from bcpy.attributes.value import FUNCTION_SLOT, Attribute, AttributeSet
+from bcpy.attributes.value import FUNCTION_SLOT, Attribute, AttributeSet, shared
 from bcpy.bitstream.entries import Entries
 from bcpy.errors import BitcodeError
 from bcpy.ir.records import parse
@@ -76,24 +76,30 @@ class AttributeList:
 
     def with_slot(self, slot: int, attributes: AttributeSet) -> AttributeList:
         """The list with one slot replaced; itself if that changes nothing. Checks nothing."""
-        return self if _same(attributes, self.get(slot)) else self._with({slot: attributes})
+        if _same(attributes, self.get(slot)):
+            return self
+        index: ulonglong = slot
+        group: Group
+        groups = [self.table.group(slot, attributes)] if attributes else []
+        groups += [group for group in self.groups if group.slot != index]
+        return self.table.intern(_in_stored_order(groups))
 
     def with_slots(self, new: Mapping[int, AttributeSet]) -> AttributeList:
         changed = {slot: each for slot, each in new.items() if not _same(each, self.get(slot))}
-        return self._with(changed) if changed else self
+        if not changed:
+            return self
+        group: Group
+        groups = [group for group in self.groups if group.slot not in changed]
+        groups += [self.table.group(slot, each) for slot, each in changed.items() if each]
+        return self.table.intern(_in_stored_order(groups))
 
     def mapped(self, change: Callable[[AttributeSet, int], AttributeSet]) -> AttributeList:
         """The list with `change(attributes, slot)` applied to each slot that has attributes."""
         return self.with_slots({slot: change(each, slot) for slot, each in self.slots().items()})
 
-    def _with(self, changed: Any) -> AttributeList:
-        group: Group
-        groups = [group for group in self.groups if group.slot not in changed]
-        for slot, attributes in changed.items():
-            if attributes:
-                groups.append(self.table.group(slot, attributes))
-        groups.sort(key=_stored_order)
-        return self.table.intern(tuple(groups))
+    def groups_not_in(self, other: AttributeList) -> tuple[Group, ...]:
+        others = other.groups if len(other.groups) <= _MOST_GROUPS_SEARCHED else set(other.groups)
+        return tuple([group for group in self.groups if group not in others])
 
     def _of_slot(self, slot: ulonglong) -> AttributeSet:
         group: Group
@@ -105,7 +111,7 @@ class AttributeList:
 
 
 @cython.cfunc
-def _joined(table: Any, groups: Any) -> AttributeSet:
+def _joined(table: AttributeTable, groups: list[Any]) -> AttributeSet:
     """LLVM writes one group for a slot, but reads any number."""
     sets: list[Any] = []
     group: Group
@@ -120,13 +126,26 @@ def _same(a: AttributeSet, b: AttributeSet) -> bool:
     return a is b or (len(a) == len(b) and set(a) == set(b))
 
 
-def _has_type(attributes: AttributeSet) -> bool:
-    return Form.TYPE in [each.form for each in attributes]
-
-
 @lru_cache(256)  # a batch makes the same groups in file after file
 def _encoded(slot: int, attributes: AttributeSet) -> list[int]:
     return encode_group(0, slot, attributes, int)
+
+
+@cython.cfunc
+def _is_in_order(groups: list[Any]) -> cython.bint:
+    """Whether they are as LLVM writes them: the function's first, then one for each other slot."""
+    index: Py_ssize_t
+    for index in range(1, len(groups)):
+        first: Group = groups[index - 1]
+        second: Group = groups[index]
+        if second.slot == _FUNCTION_SLOT or _FUNCTION_SLOT != first.slot >= second.slot:
+            return False
+    return True
+
+
+@cython.cfunc
+def _in_stored_order(groups: list[Any]) -> Any:
+    return tuple(groups if _is_in_order(groups) else sorted(groups, key=_stored_order))
 
 
 def _stored_order(group: Group) -> int:
@@ -155,20 +174,21 @@ class AttributeTable:
         if group.attributes is None:
             operands = self.group_entries.packed_operands(group.entry)
             try:
-                group.attributes = decode_group(operands, self._type_text, self.module.release)
+                attributes = shared(decode_group(operands, self._type_text, self.module.release))
             except BitcodeError as error:
                 raise self.group_entries.error(group.entry, error.cause) from None
-            self._groups.setdefault((group.slot, frozenset(group.attributes)), group)
+            group.attributes = attributes
+            self._groups.setdefault((group.slot, attributes.members), group)
         return group.attributes
 
     def encode(self, group_id: int, slot: int, attributes: AttributeSet) -> list[int]:
-        if _has_type(attributes):
+        if shared(attributes).has_types:
             return encode_group(group_id, slot, attributes, self._type_id)
         operands = list(_encoded(slot, attributes))
         operands[_ID] = group_id
         return operands
 
-    def group(self, slot: int, attributes: AttributeSet) -> Group:
+    def group(self, slot: Any, attributes: AttributeSet) -> Group:
         """The one group that holds these attributes, a stored one if that has been decoded."""
         # One set goes into list after list, and hashing it each time would cost the most.
         known = self._by_identity.get(id(attributes))
@@ -177,13 +197,12 @@ class AttributeTable:
         return known[1]
 
     def _find(self, slot: int, attributes: AttributeSet) -> Group:
-        if _has_type(attributes):
-            attributes = tuple([self._with_plain_type(each) for each in attributes])
-        return self._groups.setdefault(
-            (slot, frozenset(attributes)), Group(slot, attributes, -1, -1)
-        )
+        held = shared(attributes)
+        if held.has_types:
+            held = shared(tuple([self._with_plain_type(each) for each in held]))
+        return self._groups.setdefault((slot, held.members), Group(slot, held, -1, -1))
 
-    def intern(self, groups: tuple[Group, ...]) -> AttributeList:
+    def intern(self, groups: Any) -> AttributeList:
         found = self._lists.get(groups)
         if found is None:
             found = self._lists[groups] = AttributeList(self, groups)
@@ -229,8 +248,10 @@ class AttributeTable:
         return self.module.type_syntax.id_of(text)
 
     def _number(self) -> None:
+        list_id: Py_ssize_t
         for list_id in range(len(self.lists) - 1, -1, -1):
-            self.lists[list_id].id = list_id
+            each: AttributeList = self.lists[list_id]
+            each.id = list_id
 
     def _read_groups(self) -> dict[int, Group]:
         entries: Entries = self.group_entries
@@ -244,21 +265,20 @@ class AttributeTable:
         entries: Entries = self.list_entries
         packed_code: ulonglong = PACKED_LIST.code
         index: Py_ssize_t
-        stored_groups = self.stored_groups
+        at: Py_ssize_t
+        stored_groups: dict[int, Group] = self.stored_groups
         for index in sorted(entries.records(LIST.code) + entries.records(PACKED_LIST.code)):
             if entries.codes.data[index] == packed_code:
                 packed = parse(PACKED_LIST, entries, index).entries
-                groups = [self._packed_group(each.slot, each.bits) for each in packed if each.bits]
+                groups = [self._find(x.slot, decode_packed(x.bits)) for x in packed if x.bits]
             else:
+                start: Py_ssize_t = entries.starts.data[index]
+                stop: Py_ssize_t = entries.starts.data[index + 1]
                 try:
-                    groups = [stored_groups[each] for each in entries.operands_of(index)]
+                    groups = [stored_groups[entries.operands.data[at]] for at in range(start, stop)]
                 except KeyError as error:
                     cause = f"dangling group: attribute group {error} is used but not defined"
                     raise entries.error(index, cause) from None
             self.list_rows.append(index)
-            self.stored.append(self.intern(tuple(dict.fromkeys(groups))))
-
-    def _packed_group(self, slot: int, bits: int) -> Group:
-        attributes = decode_packed(bits)
-        key = (slot, frozenset(attributes))
-        return self._groups.setdefault(key, Group(slot, attributes, -1, -1))
+            distinct = groups if _is_in_order(groups) else dict.fromkeys(groups)
+            self.stored.append(self.intern(tuple(distinct)))

@@ -10,7 +10,7 @@ import cython
 
 from bcpy.attributes import spelling
 from bcpy.attributes.syntax import Pattern, parse_attribute, parse_pattern
-from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT, Attribute, AttributeSet
+from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT, Attribute, AttributeSet, shared
 from bcpy.errors import Error
 from bcpy_schemas import types
 from bcpy_schemas.attribute_kinds import Form
@@ -125,7 +125,7 @@ def _added(
 ) -> AttributeSet:
     for each in (new, *spelling.companions(new)):
         attributes = spelling.added(attributes, each, slot, producer, reader, pointee)
-    return attributes
+    return shared(attributes)
 
 
 def slot_pointee(owner: Any, slot: int) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bcpy.attributes.codec import encode_packed
+from bcpy.attributes.value import shared
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
@@ -56,7 +57,8 @@ class AttributeWriter:
         }
         self._dropped_groups = set(table.stored_groups.values()) - _groups(self._lists)
         self.adds_types = False
-        for attribute in (each for group in self._new_groups for each in table.decode(group)):
+        new_sets = [shared(table.decode(group)) for group in self._new_groups]
+        for attribute in [each for held in new_sets if held.has_types for each in held]:
             if attribute.form == Form.TYPE:
                 module.types.keep(module.type_syntax.id_of(attribute.value))
                 self.adds_types = True

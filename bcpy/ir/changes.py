@@ -6,6 +6,7 @@ from typing import Any
 
 import cython
 
+from bcpy.attributes.value import shared
 from bcpy.ir.symbols import Attributed, CallSite, Function, Survey
 
 _NOW = cython.declare(cython.int, 1)
@@ -61,6 +62,8 @@ def list_usage(module: Any) -> tuple[set[int], set[int]]:
     if not released or not (_is_all_scanned(module) or _has_lost_a_kind(module, used, released)):
         return used, set()
     for function in module.function_list:
+        if function.body_entry < 0:
+            continue
         survey: Survey = function.last_survey()
         if survey.opaque_reason is not None:
             return used, set()
@@ -91,12 +94,15 @@ def _has_lost_a_kind(module: Any, used: set[int], released: set[int]) -> bool:
     def groups(list_ids: set[int]) -> set[Any]:
         return set().union(*[table.lists[list_id].groups for list_id in list_ids])
 
+    def attributes(found: Any) -> set[Any]:
+        return set().union(*[shared(table.decode(group)).members for group in found])
+
     def kinds(found: set[Any]) -> set[int | None]:
-        return {each.code for group in found for each in table.decode(group)} - {None}
+        return {each.code for each in found} - {None}
 
     gone, kept = groups(released), groups(used)
-    missing = kinds(gone - kept) - kinds({group for group in kept if group.entry < 0})
-    return bool(missing and missing - kinds(kept))
+    missing = kinds(attributes(gone - kept) - attributes([x for x in kept if x.entry < 0]))
+    return bool(missing and missing - kinds(attributes(kept)))
 
 
 def edited_callers(module: Any) -> list[Function]:

@@ -8,7 +8,7 @@ from itertools import filterfalse
 from typing import Any
 
 from bcpy.analysis import census
-from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet
+from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet, shared
 from bcpy.errors import RefusedError
 from bcpy.ir.attribute_lists import AttributeList
 from bcpy.ir.module import Module
@@ -206,7 +206,7 @@ def _reduced_set(
 ) -> AttributeSet | None:
     """`None` if nothing changes. The modules of a batch hold much the same sets."""
     result = edits.reduced(attributes, slot, has_tokens)
-    return None if result == attributes else result
+    return None if result == attributes else shared(result)
 
 
 def _may_split_abi(rule: Rule) -> bool:

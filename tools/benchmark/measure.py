@@ -48,14 +48,12 @@ def cut_short(command: Command) -> Command:
 
 
 def race(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:
-    """Each command's median wall time and peak memory. Slow jobs are repeated less."""
-    start = time.perf_counter()
+    """Each command's median wall time and peak memory. A slow one is repeated less."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            costs[name].append(run(command))
-        if time.perf_counter() - start > _SECONDS_OF_REPEATS:
-            break
+            if sum(each.seconds for each in costs[name]) < _SECONDS_OF_REPEATS:
+                costs[name].append(run(command))
     return {
         name: Cost(median(c.seconds for c in each), median(c.megabytes for c in each))
         for name, each in costs.items()

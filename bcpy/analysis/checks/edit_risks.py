@@ -69,11 +69,10 @@ class Edits:
             old, new = table.stored[pair[0]], table.lists[pair[1]]
             if old is new:
                 continue
-            before, after = frozenset(old.groups), frozenset(new.groups)
-            difference = (before - after, after - before)
+            difference = lost, gained = old.groups_not_in(new), new.groups_not_in(old)
             risk = by_difference.get(difference)
             if risk is None:
-                slots = {group.slot for group in before ^ after}
+                slots = {group.slot for group in lost + gained}
                 risk = by_difference[difference] = self._risk(old, new, slots, is_call)
             if risk.limits_memory and any(find(a, "writable") for a in new.slots().values()):
                 risk = risk._replace(needs_site=True)
