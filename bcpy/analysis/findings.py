@@ -20,7 +20,7 @@ _RULES = {
         attribute-slot attribute-type attribute-value attribute-site attribute-conflict
         attribute-companion unknown-attribute
         elementtype immarg inalloca intrinsic-attribute musttail naked preallocated swifterror
-        zeroed-variant
+        attached-call zeroed-variant
         token-bundle token-source token-operand token-entry token-order token-not-convergent
         token-mixing token-dominance token-nesting token-cycle token-heart
     """,

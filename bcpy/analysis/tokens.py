@@ -31,8 +31,7 @@ def token_kind(call: CallSite | None) -> str | None:
 
 def token_tag(module: Module) -> int | None:
     """The `tag` of a convergence bundle, if the module lists one."""
-    tags = module.bundle_tags
-    return tags.index(CONVERGENCE_BUNDLE) if CONVERGENCE_BUNDLE in tags else None
+    return module.bundle_tag(CONVERGENCE_BUNDLE)
 
 
 def token_bundles(instruction: Instruction) -> list[Operation]:

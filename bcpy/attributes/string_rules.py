@@ -71,6 +71,9 @@ FUNCTION_VALUES = {
     "patchable-function-prefix": (_NUMBER._replace(since=10),),
     "sign-return-address": (_one_of("none all non-leaf", 18),),
     "sign-return-address-key": (_one_of("a_key b_key", 18),),
+    "target-features": (
+        Values("(?:[-+][^,]*(?:,[-+][^,]*)*)?", "features that each start with + or -", 22),
+    ),
     "vector-function-abi-variant": (Values("_ZGV.+_.+", "a name that starts with _ZGV", 18),),
     "warn-stack-size": (_NUMBER,),
 }

@@ -12,6 +12,7 @@ from bcpy.attributes import spelling
 from bcpy.attributes.syntax import Pattern, parse_attribute, parse_pattern
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT, Attribute, AttributeSet, shared
 from bcpy.errors import Error
+from bcpy.ir.attribute_lists import AttributeList
 from bcpy_schemas import types
 from bcpy_schemas.attribute_kinds import Form
 
@@ -56,7 +57,7 @@ class AttributeView(MutableSet[str]):
     def add(self, value: str | Attribute) -> None:
         """Adds or replaces an attribute, and brings what it requires."""
         owner = self._owner
-        current = owner.attribute_list
+        current: AttributeList = owner.attribute_list
         key = (self._slot, value)
         result = _edits(current).get(key)
         if result is None:
@@ -66,16 +67,16 @@ class AttributeView(MutableSet[str]):
                 self._slot, with_added(owner.module, self.stored, attribute, self._slot, pointee)
             )
             if pointee is None:
-                current.edits[key] = result
+                _edits(current)[key] = result
         owner.attribute_list = result
 
     def discard(self, value: str | Attribute) -> None:
-        current = self._owner.attribute_list
+        current: AttributeList = self._owner.attribute_list
         key = (value, self._slot)
         result = _edits(current).get(key)
         if result is None:
             remaining = spelling.removed(self.stored, _pattern(value), self._slot)
-            result = current.edits[key] = current.with_slot(self._slot, remaining)
+            result = _edits(current)[key] = current.with_slot(self._slot, remaining)
         self._owner.attribute_list = result
 
     def assign(self, items: Iterable[str | Attribute]) -> None:
@@ -100,7 +101,7 @@ class AttributeView(MutableSet[str]):
 
 
 @cython.cfunc
-def _edits(attribute_list: Any) -> Any:
+def _edits(attribute_list: AttributeList) -> dict[object, AttributeList]:
     if attribute_list.edits is None:
         attribute_list.edits = {}
     return attribute_list.edits

@@ -25,9 +25,9 @@ def commit_bodies(module: Any) -> bool:
 
 
 def is_changed(module: Any) -> bool:
-    if module.attribute_table.has_replacements or commit_bodies(module):
+    if module.attribute_table.has_replacements or _has_edited(module.function_list):
         return True
-    return _has_edited(module.function_list) or _has_edited(
+    return commit_bodies(module) or _has_edited(
         module.symbols.variables + calls_of_edited_functions(module)
     )
 

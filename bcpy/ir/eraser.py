@@ -142,7 +142,9 @@ class Eraser:
             return len(parent.blocks(_CONSTANTS)) == 1
         reader: BitReader = parent.source
         function: Any = self.scanner.function
-        block: Entries = reader.read_child(parent, row, function.module.info_at(function.body_entry))
+        block: Entries = reader.read_child(
+            parent, row, function.module.info_at(function.body_entry)
+        )
         self.blocks[row] = block
         index: Py_ssize_t
         for index in range(block.size):
@@ -224,7 +226,9 @@ class Eraser:
         new_ids.fill(scanner.value_types.size - scanner.first_constant + 1, 0)
         for value in range(scanner.first_constant, scanner.value_types.size):
             new_ids.data[value - scanner.first_constant] = next_id
-            home: Labelled = scanner.body if value >= scanner.first_instruction else scanner.constants
+            home: Labelled = (
+                scanner.body if value >= scanner.first_instruction else scanner.constants
+            )
             next_id += home.entries.edited.data[scanner.rows.data[value]] != _DROPPED
         new_ids.data[new_ids.size - 1] = next_id
         body: Labelled = scanner.body

@@ -182,6 +182,9 @@ class Module:
         entries = self.read_only_block(BlockId.OPERAND_BUNDLE_TAGS) or Entries()
         return [decode(tag.name) for tag in parse_all(BUNDLE_TAG, entries)]
 
+    def bundle_tag(self, name: str) -> int | None:
+        return self.bundle_tags.index(name) if name in self.bundle_tags else None
+
     @cached_property
     def type_syntax(self) -> TypeSyntax:
         from bcpy.ir.type_syntax import TypeSyntax

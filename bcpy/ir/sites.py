@@ -5,8 +5,8 @@ from __future__ import annotations
 from bcpy.attributes.site import Site, TypeFacts
 from bcpy.attributes.value import find
 from bcpy.ir.module import Module
+from bcpy.ir.sizes import Sizes
 from bcpy.ir.symbols import CallSite, Function
-from bcpy.ir.type_syntax import check_type_depth
 from bcpy_schemas import types
 
 _CATEGORIES = {
@@ -24,28 +24,17 @@ _CATEGORIES = {
     types.METADATA: "metadata",
     **dict.fromkeys(types.FLOATING, "float"),
 }
-_UNSIZED = (
-    *(types.VOID, types.LABEL, types.METADATA, types.TOKEN),
-    *(types.OPAQUE, *types.FUNCTIONS),
-)
-_BITS: dict[object, int] = {
-    **dict.fromkeys((types.HALF, types.BFLOAT), 16),
-    **dict.fromkeys((types.FP128, types.PPC_FP128), 128),
-    types.FLOAT: 32,
-    types.X86_FP80: 80,
-}
 _GLOBAL_UNNAMED_ADDR = 1
 
 
 class Sites:
     """Each type is looked at once, however many functions have it."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, release: float | None = None) -> None:
         self._module = module
         self._types = module.types
         self._facts: dict[int, TypeFacts] = {}
-        self._sized: dict[int, bool] = {}
-        self._sizes: dict[int, int] = {}
+        self.sizes = Sizes(module, release or module.reader_release)
 
     def describe(self, owner: Function | CallSite) -> Site:
         callee = owner if isinstance(owner, Function) else owner.callee
@@ -84,33 +73,8 @@ class Sites:
             )
         return self._facts[type_id]
 
-    def is_sized(self, type_id: int, depth: int = 0) -> bool:
-        if type_id not in self._sized:
-            check_type_depth(type_id, depth)
-            layout, fields = self._types.layout(type_id), self._types.fields(type_id)
-            parts = [fields.element] if layout is types.ARRAY else fields.get("members", ())
-            self._sized[type_id] = layout not in _UNSIZED and all(
-                self.is_sized(part, depth + 1) for part in parts
-            )
-        return self._sized[type_id]
-
-    def unpadded_size(self, type_id: int, depth: int = 0) -> int:
-        """In bytes, with a pointer as 8."""
-        if type_id not in self._sizes:
-            check_type_depth(type_id, depth)
-            layout, fields = self._types.layout(type_id), self._types.fields(type_id)
-            if layout is types.ARRAY:
-                size = fields.length * self.unpadded_size(fields.element, depth + 1)
-            elif "members" in fields:
-                size = sum(self.unpadded_size(each, depth + 1) for each in fields.members)
-            else:
-                scalar = self._types.scalar(type_id)
-                bits = self._types.fields(scalar).get("width") or _BITS.get(
-                    self._types.layout(scalar), 64
-                )
-                size = (bits * fields.get("length", 1) + 7) // 8
-            self._sizes[type_id] = size
-        return self._sizes[type_id]
+    def is_sized(self, type_id: int) -> bool:
+        return self.sizes.of(type_id) is not None
 
     def _category(self, type_id: int) -> str:
         layout = self._types.layout(type_id)

@@ -64,8 +64,8 @@ class Surveyor:
         self.scanner = scanner
         self.symbols: list[Any] = scanner.module.symbols.made
         self.list_count = len(scanner.module.attribute_table.stored)
-        tags = scanner.module.bundle_tags
-        self.token_tag = tags.index(CONVERGENCE_BUNDLE) if CONVERGENCE_BUNDLE in tags else _ABSENT
+        tag = scanner.module.bundle_tag(CONVERGENCE_BUNDLE)
+        self.token_tag = _ABSENT if tag is None else tag
 
     def survey_module_constants(self) -> Survey:
         survey: Survey = Survey()

@@ -1,3 +1,4 @@
+from bcpy.ir.attribute_lists cimport AttributeList
 from bcpy.ir.values cimport Value
 
 cdef class Attributed(Value):

@@ -108,6 +108,7 @@ def _match(name: str) -> dict[int, Intrinsic]:
     }
 
 
+@lru_cache(maxsize=4096)  # overloads share one
 def _decode(name: str, facts: int) -> Intrinsic:
     return Intrinsic(
         name,
@@ -120,21 +121,12 @@ def _decode(name: str, facts: int) -> Intrinsic:
     )
 
 
-@lru_cache(maxsize=4096)  # overloads share all but their last parts
 def _first_row_from(name: str) -> list[str]:
-    """The fields of the first row that does not sort before the name, or else of the last row.
-
-    Bisecting the text itself saves splitting thousands of lines to read a few.
-    """
-    offset = bisect_left(range(len(_table()) - 1), name, key=_row_around)
-    return _row_around(offset).split()
-
-
-def _row_around(offset: int) -> str:
-    table = _table()
-    return table[table.rfind("\n", 0, offset) + 1 : table.index("\n", offset)]
+    """The fields of the first row that does not sort before the name, or else of the last row."""
+    rows = _rows()
+    return rows[bisect_left(rows, name, hi=len(rows) - 1)].split()
 
 
 @cache
-def _table() -> str:
-    return TABLE_PATH.read_bytes().decode()
+def _rows() -> list[str]:
+    return TABLE_PATH.read_text("ascii").splitlines()

@@ -29,7 +29,7 @@ class AttributeRules:
     def __init__(self, module: Module, release: float) -> None:
         self._module = module
         self._release = release
-        self._sites = Sites(module)
+        self._sites = Sites(module, release)
         self._stack_space = module.default_address_space("A")
         self._is_plain_group = cache(self._judge_group)
         self._has_abi = cache(self._find_abi)
@@ -90,7 +90,7 @@ class AttributeRules:
             # A newer reader drops what it no longer allows on a type.
             own = validity.faults(slots, site, self._module.release)
             found = [each for each in found if each.rule != "attribute-type" or each in own]
-        found += size_faults(owner.attribute_list, self._sites, self._release)
+        found += size_faults(owner.attribute_list, self._sites.sizes, self._release)
         return [*found, *variant_faults(owner, self._release)]
 
     def _abi_mismatches(self, call: CallSite) -> list[Fault]:

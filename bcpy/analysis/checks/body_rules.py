@@ -12,7 +12,13 @@ from bcpy.analysis.checks.constant_rules import (
     is_atomic_transfer,
 )
 from bcpy.analysis.checks.musttail_rules import musttail_problems
-from bcpy.analysis.checks.operand_rules import OPERAND_KINDS, PREALLOCATED_SETUP, OperandRules
+from bcpy.analysis.checks.operand_rules import (
+    OPERAND_KINDS,
+    PREALLOCATED_SETUP,
+    OperandRules,
+    is_objc_runtime,
+)
+from bcpy.analysis.checks.register_rules import asks_of_registers
 from bcpy.analysis.checks.token_flow import TokenFlow
 from bcpy.analysis.checks.token_rules import (
     knows_tokens,
@@ -45,15 +51,20 @@ class BodyRules:
         functions = self._module.function_list
         marked = census.with_lists(functions, list_ids)
         declared = census.intrinsics_among(functions)
-        setups = [each for each in declared if each.name == PREALLOCATED_SETUP]
+        special = [x for x in declared if x.name == PREALLOCATED_SETUP or asks_of_registers(x)]
+        attaching = self.calls if any(map(is_objc_runtime, functions)) else []
         concerned = {
             *marked,
             *(call.caller for call in self._calls_with_bounded_constants(declared)),
             *census.with_swifterror(self._functions),
             *(call.caller for call in census.with_lists(self.calls, list_ids)),
-            *(call.caller for call in census.calls_to(self.calls, {*marked, *setups})),
+            *(call.caller for call in census.calls_to(self.calls, {*marked, *special})),
+            *(call.caller for call in attaching if self._is_void_with_bundles(call)),
         }
         yield from self._in_bodies(concerned, self._operand_problems)
+
+    def _is_void_with_bundles(self, call: CallSite) -> bool:
+        return call.has_other_bundles and self._module.types.is_void(call.type)
 
     def _operand_problems(self, body: Body) -> Iterator[Problem]:
         yield from OperandRules(body, self._release).problems()

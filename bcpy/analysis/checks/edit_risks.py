@@ -25,7 +25,7 @@ from bcpy.ir.symbols import CallSite
 
 _ALWAYS_LINKED = BODY_DEPENDENT | VARIANT_KINDS
 _MEMORY_KINDS = OLD_WORDS | {"memory"}
-_SOMETIMES_LINKED = _MEMORY_KINDS | {"convergent", "align", "returned"}
+_SOMETIMES_LINKED = _MEMORY_KINDS | {"convergent", "align", "returned", "noreturn"}
 
 
 class Risk(NamedTuple):
@@ -125,6 +125,10 @@ def _is_linked_in(module: Module, name: str) -> bool:
         from bcpy.analysis.tokens import token_declarations
 
         return bool(token_declarations(module))
+    if name == "noreturn":
+        from bcpy.analysis.checks.operand_rules import is_objc_runtime
+
+        return any(map(is_objc_runtime, module.function_list))
     from bcpy.analysis.checks.callee_rules import STATEPOINT, required_kind
     from bcpy.analysis.checks.musttail_rules import ONLY_ABI_SINCE
 

@@ -18,7 +18,7 @@ from bcpy.ir.stream import BitcodeStream
 from bcpy.ir.symbols import CallSite, GlobalValue
 
 # Removing any other kind from the whole module cannot leave an unseen call at odds with anything.
-_NEEDED_BY_BODIES = BODY_DEPENDENT | {"convergent", "align", "inreg"}
+_NEEDED_BY_BODIES = BODY_DEPENDENT | {"convergent", "align", "inreg", "noreturn"}
 
 
 def refuse_any(module: Module, edits: Edits) -> None:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from bcpy.analysis.checks.register_rules import register_problems
 from bcpy.analysis.findings import Problem
 from bcpy.attributes.site import Fault
 from bcpy.attributes.value import FUNCTION_SLOT, find, slot_name
 from bcpy.ir.body import Body
 from bcpy.ir.symbols import CallSite, Function
-from bcpy.ir.values import Argument, Constant, Instruction, Operation, Value
+from bcpy.ir.values import NO_TYPE, Argument, Constant, Instruction, Operation, Value
 from bcpy_schemas import instructions
 
 OPERAND_KINDS = frozenset({"inalloca", "naked", "preallocated", "swifterror"})
-"""Only a body that has one of these, on itself, a call or a callee, can break these rules."""
+"""Those that make a body worth opening, on itself, a call or a callee."""
 
-PREALLOCATED_BUNDLE = "preallocated"
 PREALLOCATED_SETUP = "llvm.call.preallocated.setup"
 
 _NAKED_ARGUMENTS_SINCE = 20
@@ -40,6 +40,8 @@ class OperandRules:
             if instruction.site is not None:
                 yield from self._argument_problems(instruction)
                 yield from self._preallocated_problems(instruction)
+                yield from _attached_call_problems(instruction)
+                yield from register_problems(instruction, self._release)
 
     def _naked_problems(self, code: list[Instruction]) -> Iterator[Problem]:
         used = [
@@ -84,7 +86,7 @@ class OperandRules:
         call = instruction.site
         count = len(instruction.get_all("arguments"))
         slots = [slot for slot in range(1, count + 1) if _has(call, slot, "preallocated")]
-        bundle = _preallocated_bundle(instruction)
+        bundle = _bundle(instruction, "preallocated")
         if slots and (bundle is not None) == call.is_musttail:
             complaint = "is preallocated, which needs either its bundle or musttail"
             yield _about(call, "preallocated", slots[0], complaint)
@@ -138,9 +140,21 @@ def _about(call: CallSite, name: str, slot: int, complaint: str) -> Problem:
     return Problem(call, Fault(name, slot, (name,), f"{slot_name(slot)} {complaint}", ""))
 
 
-def _preallocated_bundle(instruction: Instruction) -> Operation | None:
-    tags = instruction.site.module.bundle_tags
-    tag = tags.index(PREALLOCATED_BUNDLE) if PREALLOCATED_BUNDLE in tags else None
+def is_objc_runtime(function: Function) -> bool:
+    """Only a module that has such a function can attach one to a call."""
+    return function.name.startswith(("objc_", "llvm.objc."))
+
+
+def _attached_call_problems(instruction: Instruction) -> Iterator[Problem]:
+    call = instruction.site
+    is_attached = instruction.bundles and _bundle(instruction, "clang.arc.attachedcall")
+    if is_attached and instruction.type == NO_TYPE and not _has(call, FUNCTION_SLOT, "noreturn"):
+        message = "it returns no object for its attached call, so it needs noreturn"
+        yield Problem(call, Fault("attached-call", FUNCTION_SLOT, ("noreturn",), message, ""))
+
+
+def _bundle(instruction: Instruction, name: str) -> Operation | None:
+    tag = instruction.site.module.bundle_tag(name)
     return next((each for each in instruction.bundles or () if each.get("tag") == tag), None)
 
 

@@ -1,4 +1,4 @@
-"""LLVM's limit on the size of an argument that is passed in memory."""
+"""LLVM's limits on an argument that is passed in memory."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from bcpy.attributes.site import Fault, fault
 from bcpy.attributes.value import FUNCTION_SLOT
 from bcpy.ir.attribute_lists import AttributeList
-from bcpy.ir.sites import Sites
+from bcpy.ir.sizes import Sizes
 from bcpy_schemas.attribute_kinds import Form
 
 _IN_MEMORY = ("byval", "byref", "inalloca", "preallocated")
@@ -15,12 +15,17 @@ _TOO_MANY_BYTES = 1 << 32
 _LIMITED_SINCE = 19
 
 
-def size_faults(attribute_list: AttributeList, sites: Sites, release: float) -> Iterator[Fault]:
+def size_faults(attribute_list: AttributeList, sizes: Sizes, release: float) -> Iterator[Fault]:
     if release < _LIMITED_SINCE:
         return
     syntax = attribute_list.table.module.type_syntax
     for slot, attributes in attribute_list.slots().items():
         for each in attributes if slot != FUNCTION_SLOT else ():
             is_limited = each.name in _IN_MEMORY and each.form == Form.TYPE
-            if is_limited and sites.unpadded_size(syntax.id_of(each.value)) >= _TOO_MANY_BYTES:
+            size = sizes.of(syntax.id_of(each.value)) if is_limited else None
+            if size and size.bytes >= _TOO_MANY_BYTES:
                 yield fault("attribute-value", slot, each, "is of 4 GB or more")
+            elif size and size.is_global_only and each.name == "byval":
+                yield fault(
+                    "attribute-value", slot, each, "holds a type that only globals may have"
+                )

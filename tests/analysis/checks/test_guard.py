@@ -5,6 +5,7 @@ import pytest
 
 import bcpy
 from bcpy.analysis.guard import refuse_new_faults
+from bcpy.ir.sizes import Sizes
 from bcpy.transforms.passes import Log, find_pass
 from tests.analysis.checks.support import with_unknown_record
 from tests.support import cli, corpus, llvm
@@ -314,6 +315,97 @@ def test_an_argument_in_memory_must_stay_below_four_gigabytes(kind):
     llvm.verify(file.to_bytes(), 22)
     attributes.add(f"{kind}([{1 << 29} x {{ float, <2 x i16> }}])")
     assert "4 GB" in refusal(file, 22)
+
+
+@pytest.mark.parametrize("layout", ["", "e-p:32:32-p3:16:16-i64:64-v96:32-f80:32-a:64", "i128:128"])
+@pytest.mark.parametrize(
+    "element",
+    [
+        *("{ i8, i64 }", "<{ i8, i64 }>", "{ i8, ptr, i8 }", "ptr addrspace(3)", "<3 x float>"),
+        *("x86_fp80", "i24", "{ i8, i128 }", "{ i8, [3 x i1], <5 x i1> }", "{ i8 }", "<2 x ptr>"),
+    ],
+)
+def test_padding_counts_towards_the_four_gigabytes(layout, element):
+    file = load(f'target datalayout = "{layout}";declare void @f(ptr)')
+    module = file.modules[0]
+    size = Sizes(module, 22).of(module.type_syntax.id_of(element)).bytes
+    attributes = functions(file)["f"].params[0].attributes
+    count = -(-(1 << 32) // size)
+    attributes.add(f"byval([{count - 1} x {element}])")
+    llvm.verify(file.to_bytes(), 22)
+    attributes.add(f"byval([{count} x {element}])")
+    assert "4 GB" in refusal(file, 22)
+
+
+@pytest.mark.parametrize("release", [16, 19, 20, 22])
+@pytest.mark.parametrize("kind", ["byval", "byref"])
+@pytest.mark.parametrize(
+    "held",
+    [
+        *('target("unknown")', 'target("spirv.Image")', 'target("spirv.Padding", 4)'),
+        *('target("dx.Buffer")', '{ i8, target("amdgcn.named.barrier", 0) }'),
+        *('{ i8, target("aarch64.svcount") }', "{ i8, <vscale x 1 x i8> }"),
+        "{ <vscale x 1 x i8>, <vscale x 1 x i8> }",
+    ],
+)
+def test_only_the_types_that_llvm_allows_are_passed_in_memory(release, kind, held):
+    file = load(f"declare void @f(ptr);declare void @g(ptr sret({held}))", release)
+    functions(file)["f"].params[0].attributes.add(f"{kind}({held})")
+    functions(file)["g"].params[0].attributes.clear()
+    if llvm.accepts(file.to_bytes(validate=False), release):
+        assert file.to_bytes() == file.to_bytes(validate=False)
+    else:
+        assert kind in refusal(file)
+
+
+REGISTERS = """
+declare void @llvm.amdgcn.init.exec.from.input(i32, i32 immarg)
+declare i32 @llvm.amdgcn.set.inactive.chain.arg.i32(i32, i32)
+declare void @llvm.amdgcn.call.whole.wave.isVoid.p0(ptr, ...)
+declare amdgpu_gfx_whole_wave void @wave(i1, i32 inreg, i32)
+define amdgpu_cs_chain void @f(i32 inreg %scalar, i32 %vector) {
+  call void @llvm.amdgcn.init.exec.from.input(i32 %scalar, i32 0)
+  call i32 @llvm.amdgcn.set.inactive.chain.arg.i32(i32 0, i32 %vector)
+  call void (ptr, ...) @llvm.amdgcn.call.whole.wave.isVoid.p0(ptr @wave, i32 inreg 1, i32 2)
+  ret void
+}"""
+
+
+@pytest.mark.parametrize(
+    ("owner", "parameter"), [("f", 0), ("f", 1), ("wave", 1), ("wave", 2), (1, 1), (2, 1), (2, 2)]
+)
+def test_inreg_stays_as_an_amdgpu_intrinsic_needs_it(owner, parameter):
+    file = load(REGISTERS)
+    llvm.verify(file.data, 22)
+    assert "invalid" not in {each.category for each in bcpy.check(file.modules[0])}
+    named = functions(file)
+    target = named[owner] if isinstance(owner, str) else named["f"].calls[owner]
+    target.params[parameter].attributes ^= {"inreg"}
+    assert "inreg" in refusal(file, 22)
+
+
+@pytest.mark.parametrize("everywhere", [False, True])
+def test_a_void_call_with_an_attached_call_stays_noreturn(everywhere):
+    file = load(
+        "declare void @stop() noreturn;declare ptr @objc_retainAutoreleasedReturnValue(ptr);"
+        "define void @f() {;call void @stop() "
+        '[ "clang.arc.attachedcall"(ptr @objc_retainAutoreleasedReturnValue) ];unreachable;}'
+    )
+    llvm.verify(file.data, 22)
+    if everywhere:
+        remove_everywhere(file, "noreturn")
+    else:
+        functions(file)["stop"].attributes.remove("noreturn")
+    assert "noreturn" in refusal(file, 22)
+
+
+@pytest.mark.parametrize("features", ["avx", "+avx,", "+avx,,-sse", "+avx,sse"])
+def test_each_target_feature_needs_its_sign_from_llvm_22(features):
+    old, new = (load("define void @f() { ret void }", release) for release in (21, 22))
+    for file in (old, new):
+        functions(file)["f"].attributes.add(f"target-features={features}")
+    llvm.verify(old.to_bytes(), 21)
+    assert "+ or -" in refusal(new, 22)
 
 
 def test_a_whole_wave_functions_mask_cannot_be_inreg():

@@ -1,0 +1,1 @@
+from bcpy.ir.attribute_lists cimport AttributeList
