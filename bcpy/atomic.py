@@ -53,7 +53,8 @@ def write_atomically(
 
 def write_all(write: Callable[[memoryview], int], data: Content) -> None:
     """`write` may take only a part of what it is given."""
-    for rest in map(memoryview, [data] if isinstance(data, Data) else _gathered(data)):
+    for piece in [data] if isinstance(data, Data) else _gathered(data):
+        rest = memoryview(piece)
         while rest:
             rest = rest[write(rest) :]
 

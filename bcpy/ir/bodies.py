@@ -123,7 +123,7 @@ class Bodies:
         surveys = [function.survey for function in module.function_list]
         if self.scanner.has_unknown_constants or any(each.opaque_reason for each in surveys):
             return set(module.function_list)
-        taken = {each for survey in (self._constants, *surveys) for each in survey.addresses}
+        taken: set[object] = {x for each in (self._constants, *surveys) for x in each.addresses}
         for symbol in module.globals:
             if isinstance(symbol, Alias):
                 mentioned = [symbol.field("target")]

@@ -203,7 +203,8 @@ class Labeller:
         elif role == _BLOCK:
             self.block_limit = max(self.block_limit, min(operand, _ID_MASK) + 1)
         elif role in (_TYPE, _FORWARD_TYPE) and self.types is not None:
-            if operand >= cython.cast(ulonglong, self.types.rows.size):
+            type_count: ulonglong = self.types.rows.size
+            if operand >= type_count:
                 self.types.code(operand)  # raises the error
         self.resolved.data[position] = self.registers.data[slot] = operand
         return 0

@@ -147,3 +147,13 @@ def test_parameters_are_named_from_zero():
         "return",
         "parameter 0",
     ]
+
+
+def test_an_attribute_seen_before_is_not_taken_for_one_that_starts_alike():
+    for value in (b"", b"b", b"bc", b"b", b""):
+        for after in ([], [0, 18]):
+            operands = [1, 0, 4, *b"key", 0, *value, 0, *after]
+            attributes = decode_group(operands, str)
+            assert [each.value for each in attributes] == [value.decode(), *[None] * bool(after)]
+    with pytest.raises(BitcodeError):
+        decode_group([1, 0, 4, *b"key", 0, *b"b"], str)

@@ -190,3 +190,15 @@ def test_one_huge_signature_cannot_be_multiplied_by_its_functions():
     block.entries[at:at] = [function] * 100
     with pytest.raises(bcpy.BitcodeError, match="more parameters than the limit"):
         bcpy.load(tree.encode(parsed))
+
+
+def test_variables_made_late_keep_their_order_numbers_and_edits():
+    text = '@0 = global i8 0\n@a = global i8 1 #0\n@1 = global i8 2\nattributes #0 = { "k" }\n'
+    file = bcpy.load(llvm.assemble(text + "declare void @f()", 22))
+    module = file.modules[0]
+    bcpy.rewrite(file, add="cold")
+    assert [each.name for each in module.symbols.variables] == ["a"]
+    assert list(module.variables) == ["0", "a", "1"]
+    module.variables["1"].attributes.add('"late"')
+    again = bcpy.load(llvm.assemble(llvm.disassemble(file.to_bytes(), 22), 22)).modules[0]
+    assert [set(each.attributes) for each in again.variable_list] == [set(), {'"k"'}, {'"late"'}]

@@ -158,8 +158,9 @@ def test_an_intrinsic_is_judged_by_llvms_facts_and_not_its_stored_attributes():
     assert "ldu" in checked(file.to_bytes(), "dce", 19).body("fetch")
 
 
-def test_bodies_without_dead_code_are_not_opened(monkeypatch):
-    module = bcpy.load(llvm.assemble(function("call i32 @bare(i32 %x)"), 22)).modules[0]
+@pytest.mark.parametrize("code", ["call i32 @bare(i32 %x)", "%a = add i32 %x, 1"])
+def test_plain_bodies_are_not_opened(monkeypatch, code):
+    module = bcpy.load(llvm.assemble(function(code), 22)).modules[0]
     opened = []
     monkeypatch.setattr(module.bodies, "open", opened.append)
     dce.run(module, Log(is_verbose=True))

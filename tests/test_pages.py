@@ -1,0 +1,46 @@
+import os
+
+import pytest
+
+import bcpy
+from tools.llvm import CHECKOUT
+
+KERNEL = (CHECKOUT / "fixtures" / "kernel.bc").read_bytes()
+
+
+@pytest.fixture
+def large(tmp_path):
+    path = tmp_path / "large.bc"
+    path.write_bytes(KERNEL + bytes(5 << 20))
+    return path
+
+
+def test_a_large_file_loads_as_bytes_that_outlast_the_file(large):
+    stored = large.read_bytes()
+    file = bcpy.load(large)
+    os.truncate(large, 0)
+    for data in (file.data, file.to_bytes()):
+        assert type(data) is bytes
+        assert data == stored
+
+
+def test_a_large_file_is_saved_as_its_bytes_would_be(large, tmp_path):
+    files = bcpy.load(large), bcpy.load(large.read_bytes())
+    for file in files:
+        bcpy.rewrite(file, add="cold")
+    files[0].save(tmp_path / "out.bc")
+    assert (tmp_path / "out.bc").read_bytes() == files[1].to_bytes() != large.read_bytes()
+
+
+def test_a_large_file_is_unchanged_until_an_edit_changes_it(large):
+    statuses = [
+        bcpy.rewrite_files(large, rules, check=True)[0].status
+        for rules in ((), bcpy.Rule(remove="cold"), bcpy.Rule(add="cold"))
+    ]
+    assert statuses == ["unchanged", "unchanged", "changed"]
+
+
+def test_large_text_is_named_as_such(large):
+    large.write_text("; ModuleID = 'a'\n" * (1 << 19))
+    with pytest.raises(bcpy.BitcodeError, match="llvm-as"):
+        bcpy.load(large)
