@@ -49,6 +49,10 @@ def _escape(char: str) -> str:
     return "".join(f"\\{byte:02X}" for byte in encode(char))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def nearest(word: str, known: Iterable[str], count: int = 3) -> list[str]:
     """What a misspelt word may have meant, likeliest first."""
     from difflib import get_close_matches

@@ -12,7 +12,7 @@ from bisect import bisect_right
 
 import cython
 
-from bcpy.analysis.graph import NONE, DepthFirstTree, lay_out_forest, predecessors
+from bcpy.analysis.graph import NONE, DepthFirstTree, find_leader, lay_out_forest, predecessors
 
 
 class Cycle:
@@ -52,14 +52,6 @@ class Cycle:
         return self._nest._blocks[self._start : self._end]
 
     @property
-    def entries(self) -> list[int]:
-        """The blocks that control can reach straight from outside, the header first."""
-        if self.is_reducible:
-            return [self.header]
-        others = [block for block in self._nest._entries_of(self) if block != self.header]
-        return [self.header, *others]
-
-    @property
     def exit_blocks(self) -> list[int]:
         """The blocks outside that have a predecessor inside, in ascending order."""
         return self._nest._exits_of(self).copy()
@@ -73,7 +65,6 @@ class Cycles:
 
     __slots__ = (
         "_blocks",
-        "_entries",
         "_exits",
         "_innermost",
         "_positions",
@@ -91,8 +82,7 @@ class Cycles:
         # The reachable blocks, ordered so that each cycle is one range, and each block's index.
         self._blocks: list[int] = []
         self._positions: list[int] = []
-        # These can be quadratic in the size of the graph, so they wait until they are asked for.
-        self._entries: dict[Cycle, list[int]] | None = None
+        # They can be quadratic in the size of the graph, so they wait until they are asked for.
         self._exits: dict[Cycle, list[int]] | None = None
         if not _only_leads_forward(successors):
             self._build(DepthFirstTree(successors, last_first=True))
@@ -119,24 +109,6 @@ class Cycles:
                 siblings.append(cycle)
                 self.all.append(cycle)
             self._innermost[block] = cycle
-
-    def _entries_of(self, cycle: Cycle) -> list[int]:
-        if self._entries is None:
-            self._entries = {each: [] for each in self.all}
-            for block, sources in enumerate(predecessors(self._successors)):
-                self._record_entry(self._entries, block, sources)
-        return self._entries[cycle]
-
-    def _record_entry(
-        self, entries: dict[Cycle, list[int]], block: int, sources: list[int]
-    ) -> None:
-        cycle = self._innermost[block]
-        for source in sources:
-            if self._positions[source] == NONE:
-                continue
-            while cycle is not None and not cycle.contains(source):
-                entries[cycle].append(block)
-                cycle = cycle.parent
 
     def _exits_of(self, cycle: Cycle) -> list[int]:
         if self._exits is None:
@@ -185,12 +157,12 @@ def _find_headers(
     member: cython.Py_ssize_t
     for header in range(count - 1, -1, -1):
         for source, target in edges[header]:
-            sources[_find_leader(leaders, target)].append(source)
+            sources[find_leader(leaders, target)].append(source)
         pending: list[int] = sources[header]
         if pending:
             reducible[header] = True
         while pending:
-            member = _find_leader(leaders, pending.pop())
+            member = find_leader(leaders, pending.pop())
             if member == header:
                 continue
             owners[member] = leaders[member] = header
@@ -226,12 +198,3 @@ def _edges_by_common_ancestor(
             if ancestor < least[target]:
                 least[target] = ancestor
     return edges, least
-
-
-@cython.cfunc
-def _find_leader(leaders: list[int], member: cython.Py_ssize_t) -> cython.Py_ssize_t:
-    """The header of the largest cycle found so far around a block, or else the block itself."""
-    while leaders[member] != member:
-        leaders[member] = leaders[leaders[member]]
-        member = leaders[member]
-    return member

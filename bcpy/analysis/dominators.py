@@ -52,16 +52,6 @@ class Dominators:
         position = self._starts[node]
         return position == NONE or self._starts[dominator] <= position < self._ends[dominator]
 
-    def children(self, node: int) -> list[int]:
-        """The nodes that this one immediately dominates."""
-        children: list[int] = []
-        position = self._starts[node] + 1
-        while position < self._ends[node]:
-            child = self.preorder[position]
-            children.append(child)
-            position = self._ends[child]
-        return children
-
 
 def _immediate_dominators(successors: list[list[int]], tree: DepthFirstTree) -> list[int]:
     """Lengauer and Tarjan's algorithm with path compression, on depth-first numbers."""

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from bcpy.analysis.tokens import TOKEN_INTRINSICS
-from bcpy.attributes.memory import OLD_WORDS, UNRESTRICTED, WRITE, effects_of_words
-from bcpy.attributes.value import find
+from bcpy.attributes.spelling import may_write_memory
 from bcpy.ir.symbols import CallSite, Function
 from bcpy_schemas import intrinsics
 
@@ -129,11 +128,9 @@ def _may_write(call: CallSite, own: Facts, callee: Facts) -> bool:
 def _stated(attribute_list: AttributeList) -> Facts:
     attributes = attribute_list.get()
     names = {attribute.name for attribute in attributes if not attribute.is_string}
-    memory = find(attributes, "memory")
-    effects = (memory.effects or UNRESTRICTED) if memory else effects_of_words(names & OLD_WORDS)
     return Facts(
         "convergent" in names,
-        bool(effects.access & WRITE),
+        may_write_memory(attributes),
         "nounwind" in names,
         "willreturn" in names,
     )

@@ -87,6 +87,14 @@ def lay_out_forest(parents: list[int]) -> tuple[list[int], list[int]]:
     return starts, sizes
 
 
+def find_leader(leaders: list[int], node: cython.Py_ssize_t) -> int:
+    """Follows `leaders` to the node that leads itself, and shortens the way for the next time."""
+    while leaders[node] != node:
+        leaders[node] = leaders[leaders[node]]
+        node = leaders[node]
+    return node
+
+
 def strongly_connected_components(successors: list[list[int]]) -> list[list[int]]:
     """The components of all nodes, reachable or not, each after every other that it reaches."""
     # Kosaraju's algorithm. An added entry that leads everywhere makes one search cover the graph.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from bcpy.analysis.dominators import Dominators
-from bcpy.analysis.graph import predecessors
+from bcpy.analysis.graph import find_leader, predecessors
 from bcpy.analysis.tokens import token_kind, token_of
 
 if TYPE_CHECKING:
@@ -72,14 +72,7 @@ class TokenRegions:
                     if live[source] == _NO_TOKEN:
                         live[source] = token
                         users[token].append(source)
-                    elif (inner := _outermost(enclosing, live[source])) != token:
+                    elif (inner := find_leader(enclosing, live[source])) != token:
                         enclosing[inner] = token
                         users[token].append(self._starts[inner])
         return live
-
-
-def _outermost(enclosing: list[int], token: int) -> int:
-    while enclosing[token] != token:
-        enclosing[token] = enclosing[enclosing[token]]
-        token = enclosing[token]
-    return token

@@ -17,6 +17,7 @@ ANCHOR = "llvm.experimental.convergence.anchor"
 LOOP = "llvm.experimental.convergence.loop"
 TOKEN_INTRINSICS = frozenset({ENTRY, ANCHOR, LOOP})
 
+TOKENS_SINCE = 17
 TOKEN_ON_ANY_CALL_SINCE = 21
 """Older verifiers reject a token on a call that is not convergent."""
 

@@ -32,12 +32,10 @@ from bcpy_schemas.attributes import (
     WORD_BITS,
     sign_extended,
 )
-from bcpy_schemas.fields import Cursor
+from bcpy_schemas.fields import Cursor, folded, unfolded
 
 _HEADER = GROUP.position("slot") + 1
 _WORD_BYTES = WORD_BITS // 8
-_WORD_MASK = (1 << WORD_BITS) - 1
-_SIGN_BIT = 1 << WORD_BITS - 1
 _PACKED_ALIGN_MASK = 0xFFFF
 _PACKED_STACK_ALIGN_MASK = 0b111
 
@@ -141,29 +139,19 @@ def _ranges(fields: Any) -> Ranges:
 
 
 def _bound(words: Sequence[int], width: int) -> int:
-    stored = b"".join(_unfold(word).to_bytes(_WORD_BYTES, "little") for word in words)
+    stored = b"".join(unfolded(word).to_bytes(_WORD_BYTES, "little", signed=True) for word in words)
     return signed(int.from_bytes(stored, "little"), width)
 
 
 def _words(bound: int, width: int) -> list[int]:
     if width <= WORD_BITS:
-        return [_fold(bound & _WORD_MASK)]
+        return [folded(bound)]
     bits = bound + (1 << width) if bound < 0 else bound
     count = max(1, -(-bits.bit_length() // WORD_BITS))
     stored = bits.to_bytes(count * _WORD_BYTES, "little")
     starts = range(0, len(stored), _WORD_BYTES)
-    return [_fold(int.from_bytes(stored[at : at + _WORD_BYTES], "little")) for at in starts]
-
-
-def _unfold(word: int) -> int:
-    """A word is stored as its magnitude above its sign, and "minus zero" is the lowest number."""
-    if word == 1:
-        return _SIGN_BIT
-    return (-(word >> 1) if word & 1 else word >> 1) & _WORD_MASK
-
-
-def _fold(word: int) -> int:
-    return (-word << 1 | 1 if word & _SIGN_BIT else word << 1) & _WORD_MASK
+    words = [stored[at : at + _WORD_BYTES] for at in starts]
+    return [folded(int.from_bytes(word, "little", signed=True)) for word in words]
 
 
 def encode_group(

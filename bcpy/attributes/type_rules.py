@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from bcpy.attributes.site import Fault, Site, TypeFacts, fault
 from bcpy.attributes.value import Attribute, slot_class
 from bcpy_schemas.attribute_kinds import BY_NAME, Form, Types
+from bcpy_schemas.types import BITS
 
 # Releases before these did not look at the type.
 _CHECKED_SINCE = {"align": 12, "noundef": 12}
@@ -17,9 +18,6 @@ _BYVAL_ALIGN_LIMITED = (15, 18)
 _MAX_BYVAL_ALIGN = 1 << 14
 
 _COPIED = frozenset({"byval", "byref", "inalloca", "preallocated"})
-_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "x86_fp80": 80}
-_WIDEST_FLOAT_BITS = 128
-_MMX_BITS = 64
 
 
 def type_faults(
@@ -105,9 +103,9 @@ def address_space(pointer: str) -> str:
 def _vector_bits(facts: TypeFacts) -> tuple[bool, int] | None:
     """Whether it is scalable, and its size, in which LLVM counts a pointer as no bits."""
     if facts.text == "x86_mmx":
-        return False, _MMX_BITS
+        return False, BITS[facts.text]
     match = re.fullmatch(r"<(vscale x )?([0-9]+) x (.*)>", facts.text)
     if not match:
         return None
-    bits = _FLOAT_BITS.get(match[3], _WIDEST_FLOAT_BITS) if facts.scalar == "float" else facts.width
+    bits = BITS.get(match[3], facts.width)
     return bool(match[1]), int(match[2]) * bits

@@ -23,23 +23,8 @@ from bcpy.attributes.value import (
     slot_name,
 )
 from bcpy.text import printable
+from bcpy_schemas import conventions
 from bcpy_schemas.attribute_kinds import FUNCTION, KINDS, Form
-
-__all__ = [
-    "AGAINST_WRITABLE",
-    "BODY_DEPENDENT",
-    "DEMANDING",
-    "SITE_DEPENDENT",
-    "X86_INTERRUPT",
-    "Fault",
-    "Site",
-    "TypeFacts",
-    "abi_mismatches",
-    "faults",
-    "function_slot_faults",
-    "global_variable_faults",
-    "is_valid_anywhere",
-]
 
 AGAINST_WRITABLE = frozenset({"memory", "readnone", "readonly", "inaccessiblememonly"})
 """The kinds in a function slot that may forbid a `writable` parameter."""
@@ -62,19 +47,13 @@ _SITE_DEPENDENT_VALUES = frozenset(
     }
 )
 
-X86_INTERRUPT = 83
-_SPIR_KERNEL = 76
-_WHOLE_WAVE = 124
-_AMDGPU_ENTRIES = {
-    87: "amdgpu_vs",
-    88: "amdgpu_gs",
-    89: "amdgpu_ps",
-    90: "amdgpu_cs",
-    91: "amdgpu_kernel",
-    93: "amdgpu_hs",
-    104: "amdgpu_cs_chain",
-    105: "amdgpu_cs_chain_preserve",
-}
+X86_INTERRUPT = conventions.CODES["x86_intrcc"]
+_SPIR_KERNEL = conventions.CODES["spir_kernel"]
+_WHOLE_WAVE = conventions.CODES["amdgpu_gfx_whole_wave"]
+_AMDGPU_ENTRIES = conventions.named(
+    "amdgpu_vs amdgpu_gs amdgpu_ps amdgpu_cs amdgpu_kernel amdgpu_hs "
+    "amdgpu_cs_chain amdgpu_cs_chain_preserve"
+)
 _SRET_BANNED_SINCE = 5
 _COPIES_BANNED_SINCE = 12
 _MODULAR_FORMAT_SINCE = 22

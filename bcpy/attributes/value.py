@@ -193,6 +193,12 @@ def find_string(attributes: AttributeSet, key: str) -> Attribute | None:
     return None
 
 
+def string_value(attributes: AttributeSet, key: str) -> str:
+    """Empty where there is no such string."""
+    found = find_string(attributes, key)
+    return found.value if found else ""
+
+
 def sort_key(attribute: Attribute) -> tuple[int, bytes]:
     """LLVM's order within a set. An unknown form comes last."""
     kind = attribute.kind

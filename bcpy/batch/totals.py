@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from bcpy.batch.matching import Matches
 from bcpy.batch.rewriting import CHANGED, FAILED, UNCHANGED, Rewritten
+from bcpy.text import counted
 from bcpy.transforms.rule import Rule
 
 
@@ -41,18 +42,16 @@ class Totals:
         if missing and missing not in self._warnings:
             notes.append(missing)
         if self._native:
+            files = counted(self._native, "file")
             notes.append(
-                f"native code beside the embedded bitcode is unchanged in {_files(self._native)}, "
+                f"native code beside the embedded bitcode is unchanged in {files}, "
                 "so the edit holds only in a link that uses the bitcode"
             )
         if self._indexes:
             stale = "; it describes the old modules, so rebuild it by running the thin link again"
+            files = counted(self._indexes, "file")
             notes.append(
-                f"a ThinLTO index has no functions and passes through ({_files(self._indexes)})"
+                f"a ThinLTO index has no functions and passes through ({files})"
                 + (stale if self._has_changed_a_summary else "")
             )
         return notes
-
-
-def _files(count: int) -> str:
-    return f"{count} file" if count == 1 else f"{count} files"

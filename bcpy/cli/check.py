@@ -9,10 +9,10 @@ from bcpy.analysis.check import check
 from bcpy.analysis.findings import CATEGORIES, INVALID, OBSTACLE, Finding
 from bcpy.batch.reading import read_modules
 from bcpy.cli import options
-from bcpy.cli.many import Run, counted, module_keys, module_label
+from bcpy.cli.many import Run, module_keys, module_label
 from bcpy.cli.output import painter
 from bcpy.errors import UsageError
-from bcpy.text import nearest, printable
+from bcpy.text import counted, nearest, printable
 
 
 def command(

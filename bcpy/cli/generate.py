@@ -7,9 +7,10 @@ from typer import Argument, Option
 
 from bcpy.batch.discovery import STANDARD_STREAM
 from bcpy.cli.files import check_binary_output, read_bytes, write_binary
-from bcpy.cli.options import Json
+from bcpy.cli.options import Jobs, Json
 from bcpy.cli.output import display_name, note, print_json
 from bcpy.errors import UsageError
+from bcpy.text import counted
 from bcpy_schemas.attribute_kinds import NEWEST_RELEASE
 
 _ALL_KINDS = "all"
@@ -50,6 +51,7 @@ def command(
         ),
     ] = None,
     as_json: Json = False,
+    jobs: Jobs = None,
 ) -> None:
     """Write bitcode for tests, from a spec or from a seed.
 
@@ -72,7 +74,7 @@ def command(
     if output == STANDARD_STREAM:
         _one_to_standard_output(seed or 0, count or 1, kinds, release)
     else:
-        _to_folder(output, seed or 0, count or 1, kinds, release, as_json)
+        _to_folder(output, seed or 0, count or 1, kinds, release, jobs, as_json)
 
 
 def _from_spec(spec: str, output: str, llvm: int | None, as_json: bool) -> None:
@@ -111,15 +113,15 @@ def _one_to_standard_output(seed: int, count: int, kinds: list[str], llvm: int) 
 
 
 def _to_folder(
-    folder: str, seed: int, count: int, kinds: list[str], llvm: int, as_json: bool
+    folder: str, seed: int, count: int, kinds: list[str], llvm: int, jobs: int | None, as_json: bool
 ) -> None:
     from bcpy.testing import generate_files
 
     if os.path.exists(folder) and not os.path.isdir(folder):
         raise UsageError(f"with a seed, -o names a folder, and {folder} is a file")
-    entries = generate_files(folder, seed, count, llvm=llvm, invalid=kinds)
+    entries = generate_files(folder, seed, count, llvm=llvm, invalid=kinds, jobs=jobs)
     if not as_json:
-        files = "1 file" if len(entries) == 1 else f"{len(entries)} files"
+        files = counted(len(entries), "file")
         note(f"wrote {files}{' and manifest.json' if kinds else ''} to {folder}")
         return
     for entry in entries:

@@ -7,9 +7,9 @@ from bcpy.analysis.overview import Overview
 from bcpy.batch.describing import FileOverview, describe_file
 from bcpy.batch.reading import read_files
 from bcpy.cli import options
-from bcpy.cli.many import Run, counted, module_keys, module_label
+from bcpy.cli.many import Run, module_keys, module_label
 from bcpy.cli.output import display_name, painter
-from bcpy.text import printable
+from bcpy.text import counted, printable
 
 
 def command(

@@ -89,10 +89,6 @@ def module_keys(path: str, member: str, number: int) -> dict[str, Any]:
     return {"file": path, "module": number} | ({"member": member} if member else {})
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def opaque_note(label: str, function: str, reason: str) -> str:
     return f"warning: {label}: the calls in @{function} are not known: {reason}"
 

@@ -12,7 +12,7 @@ from bcpy.cli.files import check_binary_output, opened, write_binary
 from bcpy.cli.options import InputFile, Json
 from bcpy.cli.output import INTERRUPTED, OK, note, print_json
 from bcpy.errors import RefusedError, UsageError
-from bcpy.text import printable
+from bcpy.text import counted, printable
 
 if TYPE_CHECKING:
     from bcpy.transforms.reduce import Reduction
@@ -113,7 +113,7 @@ class _Watcher:
 
 
 def _tally(best: "Reduction") -> str:
-    runs = f"{best.runs:,} test run{'s' * (best.runs != 1)}"
+    runs = counted(best.runs, "test run")
     return f"{best.count:,} of {best.initial_count:,} attributes remain after {runs}"
 
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from bcpy.batch.rewriting import CHANGED, FAILED, UNCHANGED, Rewritten
 from bcpy.batch.totals import Totals
-from bcpy.cli.many import Run, counted, module_label
+from bcpy.cli.many import Run, module_label
 from bcpy.cli.output import display_name, painter
-from bcpy.text import printable
+from bcpy.text import counted, printable
 from bcpy.transforms.passes import Note
 
 

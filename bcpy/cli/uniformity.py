@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from bcpy.cli.files import opened
+from bcpy.cli.many import module_keys
 from bcpy.cli.options import InputFile, Json
 from bcpy.cli.output import painter, print_json
 from bcpy.errors import RefusedError, UsageError
@@ -81,7 +82,7 @@ def _select(file: "File", globs: list[str]) -> list[list["Function"]]:
 
 
 def _header(path: str, index: int, module: "Module") -> dict[str, Any]:
-    return {"file": path, "module": index, "producer": module.producer}
+    return module_keys(path, module.name, index) | {"producer": module.producer}
 
 
 def _print_results(path: str, chosen: Chosen) -> None:

@@ -12,7 +12,7 @@ from bcpy.ir.values import NO_TYPE, Argument, BasicBlock, Constant, Instruction,
 from bcpy.text import decode
 from bcpy_schemas import constants, instructions, symbols, types
 from bcpy_schemas.bitstream import UNABBREVIATED, BlockId
-from bcpy_schemas.fields import Role, to_text
+from bcpy_schemas.fields import Role, folded, to_text
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
@@ -125,8 +125,7 @@ class Body:
         """A signed number of up to 64 bits. Constants need no inserting: using one is enough."""
         if number == 0:
             return Constant.create(constants.NULL, type_id)
-        folded = (abs(number) << 1 | (number < 0)) & ((1 << 64) - 1)
-        return Constant.create(constants.INTEGER, type_id, number=folded)
+        return Constant.create(constants.INTEGER, type_id, number=folded(number))
 
     def poison(self, type_id: int) -> Constant:
         """`undef` in a module older than poison."""

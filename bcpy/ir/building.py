@@ -49,15 +49,6 @@ def set_incoming(instruction: Instruction, entries: Iterable[tuple[Any, Any]]) -
     instruction.layout = schema.PHI
 
 
-def leading_phis(block: BasicBlock) -> list[Instruction]:
-    found = []
-    for instruction in block.instructions:
-        if instruction.layout is not schema.PHI:
-            break
-        found.append(instruction)
-    return found
-
-
 def change_to_invoke(call: Instruction, target: BasicBlock, unwind: BasicBlock) -> None:
     """An invoke can hold neither fast-math flags nor all that may be attached to a call."""
     stored = call.operands[_CONVENTION]
@@ -73,8 +64,7 @@ def alloca(body: Body, type_id: int, alignment: int | None) -> Instruction:
     """Room for one value. With no `alignment`, in bytes, the target chooses."""
     module, table = body.module, body.module.types
     pointer = table.pointer_to(type_id, module.default_address_space("A"))
-    high, low = divmod((alignment or 0).bit_length(), 1 << schema.ALLOCA_LOW_ALIGNMENT_BITS)
-    flags = high << schema.ALLOCA_HIGH_ALIGNMENT_SHIFT | low
+    flags = schema.alloca_alignment((alignment or 0).bit_length())
     is_explicit = has_explicit_types(module)
     return Instruction.create(
         schema.ALLOCA,

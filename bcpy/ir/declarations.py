@@ -9,6 +9,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from bcpy.bitstream.abbreviation import Abbreviation
 from bcpy.bitstream.entries import RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.top_level import HEADER_BYTES
@@ -22,7 +23,7 @@ from bcpy.ir.symbols import Alias, Function, GlobalValue, GlobalVariable
 from bcpy.text import encode, printable
 from bcpy_schemas import module as schema
 from bcpy_schemas import symbols
-from bcpy_schemas.bitstream import BlockId
+from bcpy_schemas.bitstream import FIRST_ABBREVIATION, BlockId, Encoding
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
@@ -34,6 +35,7 @@ _VALUE_FIELDS = {
     Alias: ("target",),
 }
 _NEW_BLOCK_WIDTH = 4
+_STRING_TABLE_WIDTH = 3
 _ZERO_FIELDS = ("attributes", "alignment", "section", "visibility", "gc", "unnamed_addr")
 
 
@@ -72,6 +74,12 @@ def declare_function(module: Module, name: str, function_type: int) -> Function:
     module.bodies.disturbed_values = disturbed
     module.types.keep(len(module.types) - 1)
     return module.function_list[-1]
+
+
+def string_table_block(strings: bytes) -> Block:
+    blob = Abbreviation([(Encoding.LITERAL, symbols.BLOB.code), (Encoding.BLOB, 0)])
+    record = Record(symbols.BLOB.code, [], FIRST_ABBREVIATION, strings)
+    return Block(BlockId.STRTAB, _STRING_TABLE_WIDTH, [blob, record])
 
 
 def _read_back(module: Module, writer: BitWriter) -> tuple[BitReader, RawBlock]:

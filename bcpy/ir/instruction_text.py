@@ -16,26 +16,10 @@ from bcpy.text import decode, identifier, quoted
 from bcpy_schemas import constants, instructions, types
 from bcpy_schemas.fields import to_text
 
-_PREDICATES = dict(
-    enumerate(
-        f"fcmp {name}"
-        for name in (
-            *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
-            *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
-        )
-    )
-) | {
-    code: f"icmp {name}"
-    for code, name in enumerate(
-        ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"), start=32
-    )
+_PREDICATES = {
+    **{code: f"fcmp {name}" for name, code in instructions.FLOAT_PREDICATES.items()},
+    **{code: f"icmp {name}" for name, code in instructions.INTEGER_PREDICATES.items()},
 }
-_UPDATES = (
-    *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd"),
-    *("fsub", "fmax", "fmin", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
-    *("fmaximum", "fminimum"),
-)
-_FLOAT_FORMATS = {"half": "<e", "float": "<f", "double": "<d"}
 _MAX_ELEMENTS = 16  # of a constant
 _MAX_DEPTH = 2  # of constants within constants
 
@@ -124,7 +108,8 @@ class BodyText:
             arms = [self._list(list(case)) for case in cases] or [self._list(targets)]
             return f"switch {self._list([values[0], it.get('default')])} [ {' '.join(arms)} ]"
         if opcode == "atomicrmw":
-            return f"atomicrmw {_word(_UPDATES, it.get('operation'))} {self._list(values)}"
+            word = _word(instructions.ATOMIC_OPERATIONS, it.get("operation"))
+            return f"atomicrmw {word} {self._list(values)}"
         return f"{opcode} {', '.join(self._parts(it, opcode, values))}".rstrip()
 
     @cython.cfunc
@@ -178,7 +163,7 @@ class BodyText:
         number = constant.integer
         if number is not None and table.layout(constant.type) is types.INTEGER:
             return ("true" if number else "false") if kind == "i1" else str(number)
-        if kind in _FLOAT_FORMATS and layout in (constants.NULL, constants.FLOAT):
+        if kind in types.STRUCT_FORMATS and layout in (constants.NULL, constants.FLOAT):
             return _number(kind, constant.get("words") or 0)
         if layout is constants.NULL:
             is_pointer = table.layout(constant.type) in (types.POINTER, types.OPAQUE_POINTER)
@@ -203,7 +188,7 @@ def _word(words: Any, code: Any) -> str:
 
 def _number(kind: str, bits: Any) -> str:
     """A number from its stored bits."""
-    if kind not in _FLOAT_FORMATS:
+    if kind not in types.STRUCT_FORMATS:
         return str(bits)
-    (number,) = struct.unpack_from(_FLOAT_FORMATS[kind], bits.to_bytes(8, "little"))
+    (number,) = struct.unpack_from(types.STRUCT_FORMATS[kind], bits.to_bytes(8, "little"))
     return repr(number if kind == "double" else float(f"{number:.9g}"))

@@ -15,14 +15,6 @@ if TYPE_CHECKING:
 _UNSIZED = (types.VOID, types.LABEL, types.METADATA, types.TOKEN, types.OPAQUE, *types.FUNCTIONS)
 _STRUCTS = (types.STRUCT_ANON, types.STRUCT_NAMED)
 _POINTERS = (types.POINTER, types.OPAQUE_POINTER)
-_BITS = {
-    **dict.fromkeys((types.HALF, types.BFLOAT), 16),
-    **dict.fromkeys((types.DOUBLE, types.X86_MMX), 64),
-    **dict.fromkeys((types.FP128, types.PPC_FP128), 128),
-    types.FLOAT: 32,
-    types.X86_FP80: 80,
-    types.X86_AMX: 8192,
-}
 # What holds unless the module's own says otherwise. Floats and vectors default to their size.
 _DEFAULT_LAYOUT = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32-a:8"
 _SPECIFICATION = r"(?:^|-)([pifva])[ue]*([0-9]{0,8}):([0-9]{1,8})(?::([0-9]{1,8}))?"
@@ -124,7 +116,7 @@ class Sizes:
         layout, fields = self._types.layout(scalar), self._types.fields(scalar)
         if layout in _POINTERS:
             return self._pointer(fields.address_space)[0]
-        bits: int = fields.width if layout is types.INTEGER else _BITS.get(layout or types.VOID, 0)
+        bits: int = fields.get("width") or types.BITS.get(layout.name.lower() if layout else "", 0)
         return bits
 
     def _alignment(self, letter: str, bits: int) -> int:

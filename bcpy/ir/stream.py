@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bcpy.bitstream.abbreviation import Abbreviation
 from bcpy.bitstream.entries import RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.top_level import MAGIC_BYTES, top_level_blocks
@@ -10,10 +9,8 @@ from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import BitcodeError
 from bcpy.ir import changes
 from bcpy.ir.module import Module, StringTable
-from bcpy_schemas.bitstream import FIRST_ABBREVIATION, BlockId, Encoding
+from bcpy_schemas.bitstream import BlockId
 from bcpy_schemas.symbols import BLOB
-
-_STRING_TABLE_WIDTH = 3
 
 
 class BitcodeStream:
@@ -54,7 +51,10 @@ class BitcodeStream:
             if block in changed:
                 ModuleWriter(changed[block], writer).run()
             elif block in grown:
-                _write_strings(writer, b"".join(grown[block]))
+                from bcpy.bitstream.tree import write_block
+                from bcpy.ir.declarations import string_table_block
+
+                write_block(writer, string_table_block(b"".join(grown[block])), {})
             start = block.end
         return [*writer.pieces(0), self.data[copied:]]
 
@@ -80,10 +80,3 @@ class BitcodeStream:
         entries = self.reader.read(block, {})
         found = entries.records(BLOB.code)
         return bytes(entries.blobs.get(found[-1], b"")) if found else b""
-
-
-def _write_strings(writer: BitWriter, strings: bytes) -> None:
-    writer.enter(BlockId.STRTAB, _STRING_TABLE_WIDTH, [])
-    writer.define(Abbreviation([(Encoding.LITERAL, BLOB.code), (Encoding.BLOB, 0)]))
-    writer.record(BLOB.code, [], FIRST_ABBREVIATION, strings)
-    writer.leave()

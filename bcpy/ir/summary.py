@@ -11,7 +11,7 @@ from bcpy.attributes.spelling import may_read_memory, may_write_memory
 from bcpy.attributes.value import RETURN_SLOT, AttributeSet, find
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.writer import BitWriter
-from bcpy.errors import RefusedError
+from bcpy.errors import BitcodeError, RefusedError
 from bcpy.ir.attribute_lists import AttributeList
 from bcpy.ir.records import last_field, parse
 from bcpy.ir.symbols import Function
@@ -163,7 +163,10 @@ def _write_refreshed(
     for code, operands in companions.values():
         writer.record(code, operands)
     is_thin = entries.block_id == BlockId.GLOBALVAL_SUMMARY
-    refresh(function, fields, layout.code, layouts.call_strides[layout.code], is_thin)
+    with function.visiting_body() as body:
+        if body is None:
+            raise BitcodeError("a changed body cannot be read back")
+        refresh(body, fields, layout.code, layouts.call_strides[layout.code], is_thin)
     writer.record(layout.code, layout.build(fields), entries.kinds[row])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from bcpy.errors import BitcodeError
+from bcpy.ir.body import Body
 from bcpy.ir.symbols import Alias, CallSite, Function, GlobalValue
 from bcpy.ir.values import Constant, Instruction, Value
 from bcpy_schemas import constants, instructions, summary
@@ -17,12 +17,9 @@ _BODY_FLAGS = (
 )
 
 
-def refresh(function: Function, fields: Any, code: int, stride: int, is_thin: bool) -> None:
-    """Updates the parsed summary record of a function whose body has changed."""
-    was_open = function.open_body is not None
-    body = function.body
-    if body is None:
-        raise BitcodeError("a changed body cannot be read back")
+def refresh(body: Body, fields: Any, code: int, stride: int, is_thin: bool) -> None:
+    """Updates the parsed summary record of a body that has changed."""
+    function = body.function
     counted = [each for each in body.instructions() if not _is_debug_call(each.site)]
     fields["instruction_count"] = len(counted)
     if "function_flags" in fields:
@@ -39,8 +36,6 @@ def refresh(function: Function, fields: Any, code: int, stride: int, is_thin: bo
     fields["reference_count"] = len(references)
     fields["read_only_count"], fields["write_only_count"] = len(read), len(written)
     fields["edges"] = references + _calls(function, counted, stored_calls, code, stride)
-    if not was_open:
-        function.close_body()
 
 
 def _is_debug_call(site: CallSite | None) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cython import Py_ssize_t
@@ -216,6 +217,16 @@ class Function(GlobalValue):
     def body(self) -> Body | None:
         """Opens the body. `None` for a declaration, and where `survey.opaque_reason` is set."""
         return self.open_body or self.module.bodies.open(self)
+
+    @contextmanager
+    def visiting_body(self) -> Iterator[Body | None]:
+        """Gives `body`, and closes it afterwards unless it was open before."""
+        was_open = self.open_body is not None
+        try:
+            yield self.body
+        finally:
+            if not was_open:
+                self.close_body()
 
     def close_body(self) -> None:
         """Frees the body's objects, and keeps its edits. They must not be used afterwards."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import cython
@@ -10,7 +10,7 @@ from cython import Py_ssize_t
 
 from bcpy_schemas import plan
 from bcpy_schemas.bitstream import UNABBREVIATED
-from bcpy_schemas.fields import Role
+from bcpy_schemas.fields import Role, unfolded
 from bcpy_schemas.layout import Layout
 
 NO_TYPE = -1
@@ -47,6 +47,16 @@ class BasicBlock(Value):
     @property
     def terminator(self) -> Instruction:
         return self.instructions[-1]
+
+    def phis(self) -> list[Instruction]:
+        """Those that it starts with."""
+        instruction: Instruction
+        found = []
+        for instruction in self.instructions:
+            if instruction.layout.opcode != "phi":
+                break
+            found.append(instruction)
+        return found
 
     def successors(self) -> list[BasicBlock]:
         """In LLVM's order, with repeats."""
@@ -148,8 +158,7 @@ class Constant(Operation):
             return 0
         if self.layout.name != "INTEGER":
             return None
-        folded: int = self.operands[0]
-        return -(folded >> 1 or 1 << 63) if folded & 1 else folded >> 1
+        return unfolded(self.operands[0])
 
 
 class Instruction(Operation):
@@ -198,3 +207,9 @@ class Instruction(Operation):
         twin.location = self.location
         twin.attachments = self.attachments and list(self.attachments)
         return twin
+
+
+def successor_graph(blocks: Sequence[BasicBlock]) -> list[list[int]]:
+    """Each block's successors by their indices, as `bcpy.analysis.graph` takes them."""
+    numbers = {block: number for number, block in enumerate(blocks)}
+    return [[numbers[each] for each in block.successors()] for block in blocks]

@@ -76,8 +76,7 @@ class BlockBuilder(BasicBlock):
 
     def alloca(self, type: Type, *, align: int | None = None) -> Instruction:
         allocated, one = self._draft.sized_type(type), self._value(1)
-        high, low = divmod(stored_alignment(align), 1 << schema.ALLOCA_LOW_ALIGNMENT_BITS)
-        alignment = low | schema.ALLOCA_EXPLICIT_TYPE | high << schema.ALLOCA_HIGH_ALIGNMENT_SHIFT
+        alignment = schema.alloca_alignment(stored_alignment(align)) | schema.ALLOCA_EXPLICIT_TYPE
         result = self._types.pointer_to(allocated, self._draft.module.default_address_space("A"))
         return self.append(
             schema.ALLOCA, result, type=allocated, size_type=one.type, size=one, alignment=alignment

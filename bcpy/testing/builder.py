@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from bcpy.analysis.tokens import TOKENS_SINCE
 from bcpy.atomic import write_atomically
 from bcpy.errors import RefusedError, UsageError
 from bcpy.file import Path
@@ -13,7 +14,7 @@ from bcpy.testing import skeleton
 from bcpy.testing.blocks import Attributes, BlockBuilder, listed
 from bcpy.testing.draft import Draft, Operand, Type, choice, stored_alignment
 from bcpy.testing.finishing import finish
-from bcpy.testing.skeleton import LAYOUTS, TOKENS_SINCE, Symbol, require_release
+from bcpy.testing.skeleton import LAYOUTS, Symbol, require_release
 from bcpy.testing.symbol_rules import CALLING_CONVENTIONS
 from bcpy.text import encode, printable
 from bcpy_schemas import constants

@@ -35,7 +35,6 @@ CONSTANT_WORDS = {
     "poison": constants.POISON,
 }
 _LITERAL_TYPES = {bool: "i1", int: "i32", float: "double"}
-_FLOAT_FORMATS = {"half": "<e", "float": "<f", "double": "<d"}
 _NAME_OR_POINTER = r'(%?"[^"]*"|%[-\w$.]+)|\bptr\b(\s+addrspace\s*\(\s*\d+\s*\))?'
 _NEVER_POINTED_TO = (types.VOID, types.LABEL, types.METADATA, types.TOKEN, types.X86_AMX)
 _MAX_ALIGNMENT = 1 << 32
@@ -176,8 +175,8 @@ class Draft:
             return Constant.create(constants.STRING, type_id, text=literal) if fits else None
         if isinstance(literal, int) and facts.category == "integer":
             return self._integer(type_id, facts.width, literal)
-        if isinstance(literal, int | float) and facts.text in _FLOAT_FORMATS:
-            return _float(type_id, _FLOAT_FORMATS[facts.text], literal)
+        if isinstance(literal, int | float) and facts.text in types.STRUCT_FORMATS:
+            return _float(type_id, types.STRUCT_FORMATS[facts.text], literal)
         return self._aggregate(type_id, literal) if isinstance(literal, Sequence) else None
 
     def _integer(self, type_id: int, width: int, number: int) -> Constant | None:

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from bcpy.atomic import write_atomically
-from bcpy.errors import RefusedError
+from bcpy.batch.workers import Lost, run_in_order
+from bcpy.errors import Error, RefusedError
 from bcpy.testing.invalid import generate_invalid, require_kind
 from bcpy.testing.random_modules import generate_module
 from bcpy.testing.skeleton import require_release
@@ -28,10 +31,12 @@ def generate_files(
     *,
     llvm: int = NEWEST_RELEASE,
     invalid: Iterable[str] = (),
+    jobs: int | None = 1,
 ) -> list[Entry]:
     """Writes `count` valid modules, or else `count` of each `invalid` kind and the manifest.
 
-    Returns an entry for each file. The manifest keeps its entries for other files.
+    Returns an entry for each file. The manifest keeps its entries for other files. `jobs` is
+    the number of workers, or `None` for as many as the job deserves.
     """
     require_release(llvm)
     named = [invalid] if isinstance(invalid, str) else invalid
@@ -39,23 +44,30 @@ def generate_files(
     root = Path(folder)
     listed = _read_manifest(root / MANIFEST) if kinds else {}
     root.mkdir(parents=True, exist_ok=True)
-
-    def write(stem: str, index: int, data: bytes, **facts: object) -> Entry:
-        name = f"{stem}-{index:04}.bc"
-        write_atomically(root / name, data, durable=False)
-        return {"file": name, "seed": seed, "index": index, "llvm": llvm, **facts}
-
+    wanted = [(kind, index) for kind in kinds or [""] for index in range(count)]
+    entries = []
+    with closing(run_in_order(partial(_write, root, seed, llvm), wanted, jobs=jobs)) as results:
+        for result in results:
+            if isinstance(result, Lost):
+                raise Error(f"a file could not be generated: {result.cause}")
+            entries.append(result)
     if not kinds:
-        return [write("module", i, generate_module(seed, i, llvm=llvm)) for i in range(count)]
-    entries = [
-        write(kind, index, kind=kind, **generate_invalid(kind, seed, index, llvm=llvm)._asdict())
-        for kind in kinds
-        for index in range(count)
-    ]
+        return entries
     listed |= {entry["file"]: entry for entry in entries}
     text = json.dumps([listed[name] for name in sorted(listed)], indent=2) + "\n"
     write_atomically(root / MANIFEST, text.encode(), durable=False)
     return entries
+
+
+def _write(root: Path, seed: int | str, llvm: int, wanted: tuple[str, int]) -> Entry:
+    kind, index = wanted
+    entry: Entry = {"file": f"{kind or 'module'}-{index:04}.bc", "seed": seed, "index": index}
+    entry["llvm"] = llvm
+    if kind:
+        entry |= {"kind": kind, **generate_invalid(kind, seed, index, llvm=llvm)._asdict()}
+    data = entry.pop("data") if kind else generate_module(seed, index, llvm=llvm)
+    write_atomically(root / entry["file"], data, durable=False)
+    return entry
 
 
 def _read_manifest(path: Path) -> dict[str, Entry]:

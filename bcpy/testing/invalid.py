@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from bcpy.analysis.tokens import TOKENS_SINCE
 from bcpy.errors import UsageError
 from bcpy.file import File
 from bcpy.testing.broken_tokens import BROKEN_TOKENS, SIGNATURE
@@ -12,7 +13,6 @@ from bcpy.testing.builder import ModuleBuilder
 from bcpy.testing.choices import Choices, SeededChoices
 from bcpy.testing.draft import choice
 from bcpy.testing.random_modules import random_module
-from bcpy.testing.skeleton import TOKENS_SINCE
 from bcpy_schemas.attribute_kinds import NEWEST_RELEASE
 from bcpy_schemas.attributes import GROUP
 from bcpy_schemas.bitstream import OPERAND_VBR, BlockId

@@ -6,31 +6,19 @@ import operator
 
 from bcpy.errors import UsageError
 from bcpy.testing.draft import Draft, choice
-from bcpy_schemas.instructions import BINARY_OPERATIONS, CAST_OPERATIONS, FLOATING_OPERATIONS
+from bcpy_schemas.instructions import (
+    BINARY_OPERATIONS,
+    CAST_OPERATIONS,
+    FLOAT_PREDICATES,
+    FLOATING_OPERATIONS,
+    INTEGER_PREDICATES,
+)
+from bcpy_schemas.types import BITS
 
 # Each of these maps a name to its stored number.
 INTEGER_ARITHMETIC = {name: code for code, name in enumerate(BINARY_OPERATIONS)}
 FLOAT_ARITHMETIC = {name: INTEGER_ARITHMETIC[twin] for twin, name in FLOATING_OPERATIONS.items()}
 ARITHMETIC = INTEGER_ARITHMETIC | FLOAT_ARITHMETIC
-
-_FIRST_INTEGER_PREDICATE = 32
-_ORDERS = ("gt", "ge", "lt", "le")
-INTEGER_PREDICATES = {
-    name: code
-    for code, name in enumerate(
-        ("eq", "ne", *(sign + order for sign in "us" for order in _ORDERS)),
-        _FIRST_INTEGER_PREDICATE,
-    )
-}
-FLOAT_PREDICATES = {
-    name: code
-    for code, name in enumerate(
-        (
-            *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
-            *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
-        )
-    )
-}
 
 # The scalar categories from and to, and what must hold between their sizes.
 _CONVERSIONS = {
@@ -48,15 +36,6 @@ _CONVERSIONS = {
     "addrspacecast": ("pointer", "pointer", None),
 }
 CASTS = (*_CONVERSIONS, "bitcast")
-_FLOAT_BITS = {
-    "half": 16,
-    "bfloat": 16,
-    "float": 32,
-    "double": 64,
-    "x86_fp80": 80,
-    "fp128": 128,
-    "ppc_fp128": 128,
-}
 
 
 def arithmetic_code(draft: Draft, name: str, type_id: int) -> int:
@@ -100,4 +79,4 @@ def _bits(draft: Draft, type_id: int) -> int:
     """0 for what is not a number or a vector of them."""
     scalar = draft.facts(draft.types.scalar(type_id))
     length: int = draft.types.fields(type_id).get("length", 1)
-    return length * _FLOAT_BITS.get(scalar.text, scalar.width)
+    return length * (BITS[scalar.text] if scalar.scalar == "float" else scalar.width)

@@ -12,6 +12,7 @@ from bcpy.testing.blocks import BlockBuilder
 from bcpy.testing.builder import FunctionBuilder
 from bcpy.testing.choices import Choices
 from bcpy.testing.random_attributes import add_random_attributes
+from bcpy_schemas.instructions import FLOAT_PREDICATES, INTEGER_PREDICATES
 
 NUMBERS = ("i32", "i64", "i8", "float", "double")
 RECORD = "{ i32, [4 x float] }"
@@ -111,7 +112,7 @@ class RandomBody:
 
     def _condition(self) -> Value:
         type = self.choices.pick(("i32", "i32", "i64", "float"))
-        names = operations.INTEGER_PREDICATES if type[0] == "i" else operations.FLOAT_PREDICATES
+        names = INTEGER_PREDICATES if type[0] == "i" else FLOAT_PREDICATES
         predicate = self.choices.pick(list(names))
         return self.block.compare(predicate, self._operand(type), self._operand(type))
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from bcpy.analysis.tokens import TOKENS_SINCE
 from bcpy.attributes.validity import BODY_DEPENDENT
 from bcpy.testing.builder import FunctionBuilder, ModuleBuilder
 from bcpy.testing.choices import Choices, SeededChoices
 from bcpy.testing.random_attributes import add_random_attributes
 from bcpy.testing.random_bodies import NUMBERS, RECORD, RandomBody
-from bcpy.testing.skeleton import TOKENS_SINCE
 from bcpy_schemas.attribute_kinds import BY_NAME, NEWEST_RELEASE
 
 

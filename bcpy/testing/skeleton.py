@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from bcpy.analysis.tokens import TOKENS_SINCE
 from bcpy.bitstream import tree
-from bcpy.bitstream.abbreviation import Abbreviation
 from bcpy.bitstream.tree import Block, Record, Tree
 from bcpy.errors import UsageError
+from bcpy.ir.declarations import string_table_block
 from bcpy.ir.surveyor import CONVERGENCE_BUNDLE
 from bcpy.ir.symbols import GlobalValue
 from bcpy.ir.types import TypeTable
@@ -16,11 +17,10 @@ from bcpy.ir.values import Constant, Value
 from bcpy.text import encode
 from bcpy_schemas import constants, instructions, symbols, types
 from bcpy_schemas import module as schema
-from bcpy_schemas.bitstream import FIRST_ABBREVIATION, IR_MAGIC, BlockId, Encoding
+from bcpy_schemas.bitstream import IR_MAGIC, BlockId
 from bcpy_schemas.layout import Layout
 
 RELEASES = range(14, 23)
-TOKENS_SINCE = 17
 LAYOUTS = schema.symbol_layouts(schema.STRING_TABLE_VERSION)
 
 _MINOR_ONE_SINCE = 18  # a release's first version is N.1.0 from here on
@@ -110,15 +110,15 @@ def lay(
         ),
         *(_stub() for symbol in globals_ if symbol.fields.get("is_declaration") == 0),
     ]
-    blocks = [_identification(header.release), _block(BlockId.MODULE, entries), _strings(names)]
-    return tree.encode(Tree(IR_MAGIC, blocks))
+    blocks = [_identification(header.release), _block(BlockId.MODULE, entries)]
+    return tree.encode(Tree(IR_MAGIC, [*blocks, string_table_block(bytes(names))]))
 
 
 def _record(layout: Layout, **fields: object) -> Record:
     return Record(layout.code, layout.build(fields))
 
 
-def _block(block_id: BlockId, entries: Iterable[Record | Abbreviation | Block]) -> Block:
+def _block(block_id: BlockId, entries: Iterable[Record | Block]) -> Block:
     return Block(block_id, _WIDTH, entries)
 
 
@@ -126,12 +126,6 @@ def _identification(release: int) -> Block:
     producer = f"LLVM{release}.{int(release >= _MINOR_ONE_SINCE)}.0"
     records = [_record(schema.PRODUCER, producer=encode(producer)), _record(schema.EPOCH, epoch=0)]
     return _block(BlockId.IDENTIFICATION, records)
-
-
-def _strings(names: bytearray) -> Block:
-    blob = Abbreviation([(Encoding.LITERAL, symbols.BLOB.code), (Encoding.BLOB, 0)])
-    record = Record(symbols.BLOB.code, [], FIRST_ABBREVIATION, bytes(names))
-    return _block(BlockId.STRTAB, [blob, record])
 
 
 def _type_records(table: TypeTable | None) -> list[Any]:

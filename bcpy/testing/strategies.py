@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
+from bcpy.analysis.tokens import TOKENS_SINCE
 from bcpy.attributes.value import Attribute, AttributeSet
 from bcpy.bitstream.tree import Tree
 from bcpy.errors import UsageError
@@ -18,7 +19,7 @@ from bcpy.testing.draft import choice
 from bcpy.testing.random_attributes import random_attribute
 from bcpy.testing.random_modules import random_declaration, random_module
 from bcpy.testing.random_trees import random_tree
-from bcpy.testing.skeleton import RELEASES, TOKENS_SINCE, require_release
+from bcpy.testing.skeleton import RELEASES, require_release
 from bcpy_schemas.attribute_kinds import FUNCTION, NEWEST_RELEASE, PARAMETER, RETURN
 
 try:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from bcpy.analysis.dominators import Dominators
 from bcpy.analysis.graph import predecessors
-from bcpy.ir.values import BasicBlock, Instruction, Value
+from bcpy.ir.values import BasicBlock, Instruction, Value, successor_graph
 
 # A block's number, and an instruction's index in it.
 _Place = tuple[int, int]
@@ -16,7 +16,7 @@ _Place = tuple[int, int]
 def structure_faults(blocks: Sequence[BasicBlock]) -> Iterator[str]:
     """Every block must have its terminator, and refer only to these blocks."""
     numbers = {block: number for number, block in enumerate(blocks)}
-    successors = [[numbers[each] for each in block.successors()] for block in blocks]
+    successors = successor_graph(blocks)
     sources = predecessors(successors)
     if sources[0]:
         yield "its first block is the target of a branch"

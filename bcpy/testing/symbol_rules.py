@@ -8,30 +8,18 @@ from typing import TYPE_CHECKING
 from bcpy.ir.symbols import Function
 from bcpy.ir.values import Constant
 from bcpy.testing.skeleton import Symbol
-from bcpy_schemas import constants, types
+from bcpy_schemas import constants, conventions, types
 from bcpy_schemas.module import CONSTANT_FLAG, Linkage
 
 if TYPE_CHECKING:
     from bcpy.testing.builder import FunctionBuilder
 
-CALLING_CONVENTIONS = {
-    "ccc": 0,
-    "fastcc": 8,
-    "coldcc": 9,
-    "swiftcc": 16,
-    "ptx_kernel": 71,
-    "ptx_device": 72,
-    "spir_func": 75,
-    "spir_kernel": 76,
-    "amdgpu_kernel": 91,
-    "amdgpu_gfx": 100,
-}
+_KERNELS = conventions.named("amdgpu_kernel spir_kernel")
+_FIXED_ARGUMENTS = _KERNELS | conventions.named("fastcc coldcc ptx_kernel ptx_device")
+_KNOWN = _FIXED_ARGUMENTS | conventions.named("ccc swiftcc spir_func amdgpu_gfx")
+CALLING_CONVENTIONS = {name: code for code, name in sorted(_KNOWN.items())}
+"""Those whose rules are all here."""
 
-_KERNELS = (CALLING_CONVENTIONS["amdgpu_kernel"], CALLING_CONVENTIONS["spir_kernel"])
-_FIXED_ARGUMENTS = (
-    *_KERNELS,
-    *(CALLING_CONVENTIONS[name] for name in ("fastcc", "coldcc", "ptx_kernel", "ptx_device")),
-)
 _DECLARABLE = (Linkage.EXTERNAL, Linkage.EXTERN_WEAK)
 _FOR_INTRINSICS = {types.TOKEN, types.METADATA, types.X86_AMX, types.LABEL}
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from bcpy.analysis.cycles import Cycle, Cycles
 from bcpy.analysis.token_regions import TokenRegions
 from bcpy.analysis.tokens import ENTRY, LOOP, token_kind, token_tag
+from bcpy.ir.values import successor_graph
 from bcpy.transforms.token_edits import set_token
 
 if TYPE_CHECKING:
@@ -35,8 +36,7 @@ class _Supplier:
     def __init__(self, body: Body, uncontrolled: set[CallSite]) -> None:
         self.body = body
         self.uncontrolled = uncontrolled
-        numbers = {block: number for number, block in enumerate(body.blocks)}
-        edges = [[numbers[to] for to in block.successors()] for block in body.blocks]
+        edges = successor_graph(body.blocks)
         self.cycles = Cycles(edges)
         self.roots: dict[Cycle | None, Instruction] = {}
         for number in range(len(edges)):

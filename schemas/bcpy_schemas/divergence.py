@@ -6,6 +6,8 @@ a source of divergence.
 
 from __future__ import annotations
 
+from bcpy_schemas import conventions
+
 
 def _amdgcn(names: str) -> frozenset[str]:
     return frozenset(f"llvm.amdgcn.{name}" for name in names.split())
@@ -52,7 +54,9 @@ FLAT_SPACE = 0
 PRIVATE_SPACE = 5
 """Both targets number these address spaces alike. NVPTX calls them generic and local."""
 
-PTX_KERNEL_CONVENTION = 71
-AMDGPU_KERNEL_CONVENTIONS = (76, 91)  # spir_kernel, amdgpu_kernel
-AMDGPU_SHADER_CONVENTIONS = (87, 88, 89, 90, 93, 95, 96, 100, 104, 105)
-"""amdgpu_vs, _gs, _ps, _cs, _hs, _ls, _es, _gfx, _cs_chain and _cs_chain_preserve."""
+PTX_KERNEL_CONVENTION = conventions.CODES["ptx_kernel"]
+AMDGPU_KERNEL_CONVENTIONS = conventions.named("spir_kernel amdgpu_kernel")
+AMDGPU_SHADER_CONVENTIONS = conventions.named(
+    "amdgpu_vs amdgpu_gs amdgpu_ps amdgpu_cs amdgpu_hs amdgpu_ls amdgpu_es amdgpu_gfx "
+    "amdgpu_cs_chain amdgpu_cs_chain_preserve"
+)

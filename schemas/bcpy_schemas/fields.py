@@ -295,3 +295,13 @@ def fewest_operands(field: Field) -> int:
     if isinstance(field, Struct):
         return sum(fewest_operands(part) for part in field.subcons)
     return int(isinstance(field, Operand | Counted))
+
+
+def folded(number: int) -> int:
+    """A signed 64-bit number as it is stored: its magnitude above its sign."""
+    return (abs(number) << 1 | (number < 0)) & (1 << 64) - 1
+
+
+def unfolded(stored: int) -> int:
+    """Minus zero stands for the lowest number."""
+    return -(stored >> 1 or 1 << 63) if stored & 1 else stored >> 1

@@ -111,12 +111,13 @@ CALL_FAST_MATH = 1 << 17
 INVOKE_EXPLICIT_TYPE = 1 << 13
 
 # The bits of an alloca's `alignment`, whose logarithm plus one is split around them.
-ALLOCA_LOW_ALIGNMENT_BITS = 5
+_ALLOCA_LOW_ALIGNMENT_BITS = 5
 ALLOCA_INALLOCA = 1 << 5
 ALLOCA_EXPLICIT_TYPE = 1 << 6
 ALLOCA_SWIFTERROR = 1 << 7
-ALLOCA_HIGH_ALIGNMENT_SHIFT = 8
+_ALLOCA_HIGH_ALIGNMENT_SHIFT = 8
 
+GEP_INBOUNDS = 1
 ORDERING_UNORDERED = 1
 
 BINARY_OPERATIONS = (
@@ -128,6 +129,18 @@ CAST_OPERATIONS = (
     *("trunc", "zext", "sext", "fptoui", "fptosi", "uitofp", "sitofp", "fptrunc", "fpext"),
     *("ptrtoint", "inttoptr", "bitcast", "addrspacecast", "ptrtoaddr"),
 )
+ATOMIC_OPERATIONS = (
+    *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd"),
+    *("fsub", "fmax", "fmin", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
+    *("fmaximum", "fminimum"),
+)
+_FLOAT_PREDICATES = (
+    *("false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord"),
+    *("uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"),
+)
+_INTEGER_PREDICATES = ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle")
+FLOAT_PREDICATES = {name: code for code, name in enumerate(_FLOAT_PREDICATES)}
+INTEGER_PREDICATES = {name: code for code, name in enumerate(_INTEGER_PREDICATES, 32)}
 
 _ALL_BITS = (1 << 64) - 1
 _CASE_RANGES_MAGIC = 0x4B5 << 16
@@ -158,6 +171,12 @@ _CLAUSES = (
     "clauses" / Counted(Struct("is_filter" / Number, "clause" / TypedValue)),
 )
 _PAD = ("parent" / Value, "arguments" / Counted(TypedValue))
+
+
+def alloca_alignment(stored: int) -> int:
+    """The bits of an alloca's `alignment` for one more than a logarithm, or for 0."""
+    high, low = divmod(stored, 1 << _ALLOCA_LOW_ALIGNMENT_BITS)
+    return high << _ALLOCA_HIGH_ALIGNMENT_SHIFT | low
 
 
 def _callee(explicit_type: int) -> tuple[Field, ...]:

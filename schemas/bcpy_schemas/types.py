@@ -43,6 +43,19 @@ TARGET_TYPE = Layout(
 LAYOUTS = by_code(globals())
 
 FLOATING = (HALF, BFLOAT, FLOAT, DOUBLE, X86_FP80, FP128, PPC_FP128)
+BITS = {
+    **dict.fromkeys(("half", "bfloat"), 16),
+    **dict.fromkeys(("double", "x86_mmx"), 64),
+    **dict.fromkeys(("fp128", "ppc_fp128"), 128),
+    "float": 32,
+    "x86_fp80": 80,
+    "x86_amx": 8192,
+}
+"""Of the types that have a width and are one word in LLVM's text."""
+
+STRUCT_FORMATS = {"half": "<e", "float": "<f", "double": "<d"}
+"""For the floats that Python's `struct` knows."""
+
 FUNCTIONS = (FUNCTION, FUNCTION_OLD)
 
 KEYWORDS = {

@@ -5,19 +5,19 @@ from tests.support.graphs import HUGE, blocks_in, chain, nested_loops, print_ana
 
 
 def parse_nest(text):
-    """Each header's parent, depth, entries and blocks, from `depth=1: entries(b1 b4) b2`."""
+    """Each header's parent, depth, reducibility and blocks, from `depth=1: entries(b1 b4) b2`."""
     nest, path = {}, [None]
     for depth, entries, others in re.findall(r"depth=(\d+): entries\((.*)\)(.*)", text):
         header = blocks_in(entries)[0]
         path[int(depth) :] = [header]
         blocks = blocks_in(f"{entries} {others}")
-        nest[header] = (path[-2], int(depth), sorted(blocks_in(entries)), sorted(blocks))
+        nest[header] = (path[-2], int(depth), len(blocks_in(entries)) == 1, sorted(blocks))
     return nest
 
 
 def describe(cycle):
     parent = cycle.parent and cycle.parent.header
-    return parent, cycle.depth, sorted(cycle.entries), sorted(cycle.blocks)
+    return parent, cycle.depth, cycle.is_reducible, sorted(cycle.blocks)
 
 
 def test_the_nest_is_the_one_that_llvm_finds():
@@ -36,8 +36,7 @@ def test_every_view_of_a_cycle_agrees_with_its_blocks():
         assert nest.outermost == [cycle for cycle in nest.all if cycle.parent is None]
         for cycle in nest.all:
             blocks = set(cycle.blocks)
-            assert cycle.header == cycle.blocks[0] == cycle.entries[0]
-            assert cycle.is_reducible == (len(cycle.entries) == 1)
+            assert cycle.header == cycle.blocks[0]
             assert cycle.children == [other for other in nest.all if other.parent is cycle]
             assert set(filter(cycle.contains, range(len(graph)))) == blocks
             targets = {target for block in blocks for target in graph[block]}
@@ -53,13 +52,13 @@ def test_the_innermost_cycle_is_the_deepest_that_holds_the_block():
 
 
 def test_the_last_successor_heads_an_irreducible_cycle():
-    assert Cycles([[1, 2], [2], [1]]).innermost(1).entries == [2, 1]
-    assert Cycles([[2, 1], [2], [1]]).innermost(1).entries == [1, 2]
+    assert Cycles([[1, 2], [2], [1]]).innermost(1).header == 2
+    assert Cycles([[2, 1], [2], [1]]).innermost(1).header == 1
 
 
 def test_the_entry_may_head_a_cycle():
     [cycle] = Cycles([[0, 1], []]).all
-    assert (cycle.entries, cycle.blocks, cycle.exit_blocks) == ([0], [0], [1])
+    assert (cycle.header, cycle.blocks, cycle.exit_blocks) == (0, [0], [1])
 
 
 def test_many_loops_in_a_row_are_all_outermost():

@@ -22,8 +22,6 @@ def test_the_tree_is_the_one_that_llvm_builds():
         for block in range(len(graph)):
             assert dominators.immediate[block] == expected.get(block, NONE)
             assert dominators.is_reachable(block) == (block in expected)
-            children = sorted(child for child in expected if expected[child] == block)
-            assert sorted(dominators.children(block)) == children
 
 
 def test_a_node_dominates_what_cannot_be_reached_without_it():
@@ -57,4 +55,4 @@ def test_deeply_nested_loops_need_no_recursion():
 def test_a_long_path_with_a_shortcut_to_every_node_is_flat():
     graph = chain()
     graph[0] = list(range(1, HUGE))
-    assert Dominators(graph).children(0) == graph[0]
+    assert Dominators(graph).immediate == [NONE, *[0] * (HUGE - 1)]

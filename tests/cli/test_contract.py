@@ -4,12 +4,10 @@ import os
 import re
 import subprocess
 import sys
-from importlib.machinery import EXTENSION_SUFFIXES
 
 import pytest
 
 from bcpy.cli.app import COMMANDS, load_command, load_group
-from bcpy.cli.version import version_line
 from tests.cli.inputs import assembled, write
 from tests.support import cli
 
@@ -154,10 +152,3 @@ def test_the_version_says_whether_the_reader_is_compiled():
     where = subprocess.check_output([sys.executable, "-P", "-c", asked], env=cli.ENVIRONMENT)
     state = "uncompiled" if where.strip().endswith(b".py") else "compiled"
     assert re.fullmatch(rf"bcpy [\d.]+ \({state}\)\n", cli.run("--version").out)
-
-
-def test_a_partial_build_is_not_called_compiled(tmp_path, monkeypatch):
-    for name in ("a.py", "b.py", "c.py", "b.pxd", f"b{EXTENSION_SUFFIXES[0]}"):
-        write(tmp_path / name, b"import cython\n" * (name == "a.py"))
-    monkeypatch.setattr("bcpy.__file__", str(tmp_path / "c.py"))
-    assert version_line().endswith("(partly compiled: 1 of 2 hot modules)")

@@ -100,3 +100,14 @@ def test_another_manifest_is_not_overwritten(tmp_path):
     with pytest.raises(bcpy.RefusedError, match="not a manifest that bcpy wrote"):
         generate_files(tmp_path, 0, 1, invalid="cut-block")
     assert [path.read_text() for path in tmp_path.iterdir()] == ['{"name": "mine"}']
+
+
+@pytest.mark.parametrize("invalid", [(), ("cut-block", "dangling-group")])
+def test_workers_write_the_same_files_in_the_same_order(tmp_path, invalid):
+    folders = {jobs: tmp_path / str(jobs) for jobs in (1, 2)}
+    alone, shared = (
+        generate_files(folder, 3, 4, invalid=invalid, jobs=jobs) for jobs, folder in folders.items()
+    )
+    assert alone == shared
+    first, second = ({p.name: p.read_bytes() for p in each.iterdir()} for each in folders.values())
+    assert first == second != {}

@@ -113,8 +113,5 @@ class BodyRules:
         self, concerned: set[Function], rules: Callable[[Body], Iterable[Problem]]
     ) -> Iterator[Problem]:
         for function in filter(concerned.__contains__, self._functions):
-            was_open = function.open_body is not None
-            if (body := function.body) is not None:
-                yield from rules(body)
-            if not was_open:
-                function.close_body()
+            with function.visiting_body() as body:
+                yield from rules(body) if body else ()

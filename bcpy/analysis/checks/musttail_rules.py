@@ -10,6 +10,7 @@ from bcpy.attributes.spelling import is_abi
 from bcpy.attributes.value import Attribute, AttributeSet, find, slot_name
 from bcpy.ir.symbols import CallSite
 from bcpy.text import printable
+from bcpy_schemas import conventions
 
 _MATCHING = frozenset(
     {
@@ -22,7 +23,7 @@ _OLD_MATCHING = frozenset({"align", "returned"})
 ONLY_ABI_SINCE = 11
 """Older releases also compare `returned` and any `align`."""
 
-_TAIL_CONVENTIONS = {18: "tailcc", 20: "swifttailcc"}
+_TAIL_CONVENTIONS = conventions.named("tailcc swifttailcc")
 _TAIL_CONVENTIONS_SINCE = 13
 _BANNED_IN_TAIL_CONVENTIONS = ("inalloca", "inreg", "swifterror", "preallocated", "byref")
 

@@ -15,8 +15,7 @@ from bcpy_schemas.layout import Layout
 _FLAGS, _OPERATION, _PREDICATE, _ADDRESS_SPACE = (
     plan.label(name, Role.NUMBER) for name in ("flags", "operation", "predicate", "address_space")
 )
-_FIRST_INTEGER_PREDICATE = 32
-_INBOUNDS = 1
+_INTEGER_PREDICATES = instructions.INTEGER_PREDICATES.values()
 
 Fields = dict[int, int]
 """A record's operands, by label."""
@@ -34,7 +33,8 @@ def _cast(name: str, since: float) -> Operation:
     return Operation(name, since, (instructions.CAST,), lambda f: f[_OPERATION] == code)
 
 
-def _update(name: str, code: int, since: float) -> Operation:
+def _update(name: str, since: float) -> Operation:
+    code = instructions.ATOMIC_OPERATIONS.index(name)
     layouts = (instructions.ATOMICRMW, instructions.ATOMICRMW_OLD)
     return Operation(f"atomicrmw {name}", since, layouts, lambda f: f[_OPERATION] == code)
 
@@ -43,22 +43,22 @@ def _update(name: str, code: int, since: float) -> Operation:
 _OPERATIONS = (
     *(_cast("addrspacecast", 3.4), _cast("ptrtoaddr", 22)),
     Operation("flags on a cast", 18, (instructions.CAST,), lambda fields: _FLAGS in fields),
-    *(_update("fadd", 11, 9), _update("fsub", 12, 9)),
-    *(_update("fmax", 13, 15), _update("fmin", 14, 15)),
-    *(_update("uinc_wrap", 15, 16), _update("udec_wrap", 16, 16)),
-    *(_update("usub_cond", 17, 20), _update("usub_sat", 18, 20)),
-    *(_update("fmaximum", 19, 21), _update("fminimum", 20, 21)),
+    *(_update("fadd", 9), _update("fsub", 9)),
+    *(_update("fmax", 15), _update("fmin", 15)),
+    *(_update("uinc_wrap", 16), _update("udec_wrap", 16)),
+    *(_update("usub_cond", 20), _update("usub_sat", 20)),
+    *(_update("fmaximum", 21), _update("fminimum", 21)),
     Operation(
         "icmp samesign",
         20,
         (instructions.CMP2,),
-        lambda fields: _FLAGS in fields and fields[_PREDICATE] >= _FIRST_INTEGER_PREDICATE,
+        lambda fields: _FLAGS in fields and fields[_PREDICATE] in _INTEGER_PREDICATES,
     ),
     Operation(
         "getelementptr nuw or nusw, which it would take for inbounds",
         19,
         (instructions.GEP,),
-        lambda fields: bool(fields[_FLAGS]) and not fields[_FLAGS] & _INBOUNDS,
+        lambda fields: bool(fields[_FLAGS]) and not fields[_FLAGS] & instructions.GEP_INBOUNDS,
     ),
     Operation(
         "an alloca that states its address space",

@@ -10,7 +10,7 @@ from bcpy.analysis.checks.places import finding_on
 from bcpy.analysis.findings import Finding
 from bcpy.bitstream.entries import Entries
 from bcpy.ir.module import Module
-from bcpy.ir.release import VERSION_SINCE as VERSION_SINCE
+from bcpy.ir.release import VERSION_SINCE
 from bcpy.ir.symbols import Function
 from bcpy_schemas import constants, instructions, intrinsics, metadata, types
 from bcpy_schemas.bitstream import BlockId

@@ -20,7 +20,6 @@ PREALLOCATED_SETUP = "llvm.call.preallocated.setup"
 
 _NAKED_ARGUMENTS_SINCE = 20
 _POINTER_CASTS = tuple(map(instructions.CAST_OPERATIONS.index, ("bitcast", "addrspacecast")))
-_INBOUNDS = 1
 
 
 class OperandRules:
@@ -119,7 +118,7 @@ def _source(value: Value) -> Value:
     if value.layout is instructions.CAST and value.get("operation") in _POINTER_CASTS:
         source = value.get("value")
     elif value.layout is instructions.INBOUNDS_GEP_OLD or (
-        value.layout is instructions.GEP and value.get("flags") & _INBOUNDS
+        value.layout is instructions.GEP and value.get("flags") & instructions.GEP_INBOUNDS
     ):
         source = value.get("pointer")
     return source

@@ -6,6 +6,7 @@ from bcpy.analysis.findings import Problem, describe, glob_word
 from bcpy.attributes.site import removal
 from bcpy.attributes.value import FUNCTION_SLOT, Attribute
 from bcpy.ir.symbols import CallSite
+from bcpy.text import counted
 
 
 def refusal(problems: list[Problem]) -> str:
@@ -17,7 +18,7 @@ def refusal(problems: list[Problem]) -> str:
         text = f"{describe(function)}: {text}"
     alike = {each.function for each in problems if each.fault.rule == first.fault.rule}
     if more := len(alike - {function}):
-        text += f" (and in {more:,} more function{'s' * (more > 1)})"
+        text += f" (and in {counted(more, 'more function')})"
     return f"{text}; {_advice(first)}"
 
 

@@ -12,7 +12,7 @@ from bcpy.analysis.graph import reverse_postorder
 from bcpy.analysis.tokens import LOOP, token_kind, token_of
 from bcpy.ir.body import Body
 from bcpy.ir.symbols import CallSite
-from bcpy.ir.values import Instruction
+from bcpy.ir.values import Instruction, successor_graph
 
 _DEAD_EDGES_IGNORED_SINCE = 20
 
@@ -52,8 +52,7 @@ class TokenFlow:
 
     def __init__(self, body: Body, release: float) -> None:
         self._blocks = body.blocks
-        numbers = {block: number for number, block in enumerate(body.blocks)}
-        self._successors = [[numbers[each] for each in block.successors()] for block in numbers]
+        self._successors = successor_graph(body.blocks)
         self._dominators = Dominators(self._successors)
         self._cycles = Cycles(self._successors)
         self._regions: dict[object, _Region] = {}

@@ -10,6 +10,7 @@ from bcpy.analysis.tokens import (
     ENTRY,
     LOOP,
     TOKEN_ON_ANY_CALL_SINCE,
+    TOKENS_SINCE,
     token_bundles,
     token_kind,
 )
@@ -20,13 +21,12 @@ from bcpy.ir.values import Constant, Instruction, Value
 from bcpy_schemas import constants
 
 _REMEDY = "--passes strip-tokens"
-_TOKENS_SINCE = 17
 _CONSTANT_TOKENS = {constants.POISON: "poison", constants.UNDEF: "undef", constants.NULL: "none"}
 
 
 def knows_tokens(module: Module, release: float) -> bool:
     """To an older verifier they are unknown intrinsics and bundles, which have no rules."""
-    return release >= _TOKENS_SINCE or (module.is_release_inferred and release == module.release)
+    return release >= TOKENS_SINCE or (module.is_release_inferred and release == module.release)
 
 
 def token_problem(owner: Function | CallSite, rule: str, message: str) -> Problem:

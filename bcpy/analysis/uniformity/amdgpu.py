@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bcpy.analysis.uniformity.annotations import register_name, required_group_size
 from bcpy.analysis.uniformity.rules import ALWAYS_UNIFORM, ARGUMENT, ATOMIC, CALL, Rules, Verdict
-from bcpy.attributes.value import find, find_string
+from bcpy.attributes.value import find, string_value
 from bcpy.ir.values import NO_TYPE, Constant, Instruction
 from bcpy_schemas import divergence, intrinsics
 from bcpy_schemas.instructions import BINARY_OPERATIONS, CAST_OPERATIONS
@@ -157,8 +157,7 @@ def intrinsic_verdict(name: str) -> Verdict:
 
 
 def _setting(function: Function, key: str) -> str:
-    attribute = find_string(function.attribute_list.get(), key)
-    return str(attribute.value) if attribute else ""
+    return string_value(function.attribute_list.get(), key)
 
 
 def _has_global_scratch(function: Function) -> bool:

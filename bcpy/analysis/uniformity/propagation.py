@@ -9,13 +9,13 @@ import cython
 from bcpy import limits
 from bcpy.analysis.uniformity.joins import ControlFlow
 from bcpy.analysis.uniformity.rules import ALWAYS_UNIFORM, Rules
-from bcpy.ir.values import BasicBlock, Constant, Instruction, Operation, Value
-from bcpy_schemas import constants, instructions
+from bcpy.ir.values import BasicBlock, Constant, Instruction, Operation, Value, successor_graph
+from bcpy_schemas import constants
 
 JOIN, TEMPORAL, IRREDUCIBLE = "join", "temporal", "irreducible"
 
+_ASSUMED = "the control flow is past the limit on work, so bcpy assumes the worst"
 _UNDEFINED = (constants.UNDEF, constants.POISON)
-_PHI = cython.declare(object, instructions.PHI)
 
 
 class ControlCause(NamedTuple):
@@ -140,7 +140,7 @@ class _Propagation:
         if not self.branches or not self.can_control_matter():
             return True
         self.joined, self.left, self.tangled = set(), set(), set()
-        self.flow = flow = ControlFlow(self.successors())
+        self.flow = flow = ControlFlow(successor_graph(self.blocks))
         size = sum([1 + len(block.instructions[-1].operands) for block in self.blocks])
         limit = limits.JOIN_STEP_ALLOWANCE + limits.MAX_JOIN_STEPS_PER_EDGE * size
         for branch in self.branches:  # grows as it goes
@@ -163,13 +163,10 @@ class _Propagation:
             for successor in block.successors():
                 if self.numbers[successor] <= number:
                     return True
-            for phi in _phis(block):
+            for phi in block.phis():
                 if phi not in self.causes:
                     return True
         return False
-
-    def successors(self) -> list[list[int]]:
-        return [[self.numbers[each] for each in block.successors()] for block in self.blocks]
 
     def follow(self, branch: Instruction, number: int) -> None:
         joins, exits = self.flow.joins(number)
@@ -189,7 +186,7 @@ class _Propagation:
     def mark_join(self, number: int, cause: Any) -> None:
         if number not in self.joined:
             self.joined.add(number)
-            for phi in _phis(self.blocks[number]):
+            for phi in self.blocks[number].phis():
                 if phi not in self.causes and _has_choice(phi):
                     self.mark(phi, cause)
 
@@ -223,20 +220,6 @@ class _Propagation:
             if False in [cycles.innermost(each).is_reducible for each in outermost.blocks]:
                 self.mark_cycle(outermost, _ASSUMED)
         self.drain()
-
-
-_ASSUMED = "the control flow is past the limit on work, so bcpy assumes the worst"
-
-
-@cython.cfunc
-def _phis(block: BasicBlock) -> list[Any]:
-    instruction: Instruction
-    phis = []
-    for instruction in block.instructions:
-        if instruction.layout is not _PHI:
-            break
-        phis.append(instruction)
-    return phis
 
 
 def _has_choice(phi: Operation) -> bool:

@@ -69,13 +69,8 @@ def rules_for(module: Module) -> Rules:
 @contextmanager
 def divergence_of(function: Function, rules: Rules) -> Iterator[Divergence | None]:
     """`None` for an opaque body. A body that had to be opened is closed afterwards."""
-    was_open = function.open_body is not None
-    body = function.body
-    try:
+    with function.visiting_body() as body:
         yield None if body is None else propagate(body, rules)
-    finally:
-        if not was_open:
-            function.close_body()
 
 
 def summary(function: Function, divergence: Divergence | None) -> FunctionUniformity:

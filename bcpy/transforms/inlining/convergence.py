@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bcpy.analysis import tokens
 from bcpy.analysis.cycles import Cycle, Cycles
-from bcpy.ir.building import leading_phis
+from bcpy.ir.values import successor_graph
 from bcpy.transforms.inlining.unwinding import landing_pad
 from bcpy.transforms.token_edits import set_token
 
@@ -33,7 +33,7 @@ class Adoption:
     def __init__(self, callee: Callee, operations: list[Instruction]) -> None:
         self._blocks = callee.body.blocks
         numbers = {block: number for number, block in enumerate(self._blocks)}
-        nest = Cycles([[numbers[each] for each in block.successors()] for block in self._blocks])
+        nest = Cycles(successor_graph(self._blocks))
         self._homes = {each: nest.innermost(numbers[each.block]) for each in operations}
         needed = set(self._homes.values())
         for cycle in reversed(nest.all):
@@ -47,7 +47,7 @@ class Adoption:
         hearts: dict[Cycle | None, Value] = {None: token}
         for loop in self.loops:
             header = mapping[self._blocks[loop.header]]
-            position = len(leading_phis(header)) + (landing_pad(header) is not None)
+            position = len(header.phis()) + (landing_pad(header) is not None)
             hearts[loop] = heart = body.insert(
                 header, position, body.call(intrinsics.loop_token, [])
             )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bcpy.ir.building import incoming, leading_phis, set_incoming
+from bcpy.ir.building import incoming, set_incoming
 from bcpy.ir.values import BasicBlock
 from bcpy_schemas.instructions import PHI
 
@@ -27,7 +27,7 @@ class Edges:
 
     def apply(self) -> None:
         for target, changes in self._changes.items():
-            for phi in leading_phis(target):
+            for phi in target.phis():
                 entries = [(v, new) for v, old in incoming(phi) for new in changes.get(old, (old,))]
                 set_incoming(phi, entries)
                 self.has_emptied |= not entries

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from bcpy.attributes.value import Attribute, AttributeSet, find, find_string
+from bcpy.attributes.value import Attribute, AttributeSet, find, find_string, string_value
 from bcpy.text import printable
 
 _EQUAL_KINDS = ("safestack", "shadowcallstack", "noprofile", "strictfp")
@@ -39,11 +39,11 @@ def conflict(caller: AttributeSet, callee: AttributeSet) -> str | None:
     for ours, theirs in zip(_denormal_modes(caller), _denormal_modes(callee), strict=True):
         if theirs not in (ours, "dynamic"):
             return 'the two differ in "denormal-fp-math"'
-    cpu = _text(callee, "target-cpu")
-    if cpu not in (*_GENERIC_CPUS, _text(caller, "target-cpu")):
+    cpu = string_value(callee, "target-cpu")
+    if cpu not in (*_GENERIC_CPUS, string_value(caller, "target-cpu")):
         return f'the caller lacks "target-cpu"="{printable(cpu)}"'
-    offered = _features(_text(caller, "target-features"))
-    for name, sign in _features(_text(callee, "target-features")).items():
+    offered = _features(string_value(caller, "target-features"))
+    for name, sign in _features(string_value(callee, "target-features")).items():
         if offered.get(name, "-") != sign:
             return f'the caller lacks {printable(sign + name)} in "target-features"'
     return None
@@ -53,7 +53,7 @@ def conflict(caller: AttributeSet, callee: AttributeSet) -> str | None:
 def has_same_target(caller: AttributeSet, callee: AttributeSet) -> bool:
     """A callee that names no target is compiled for its caller's."""
     keys = ("target-cpu", "target-features")
-    return all(_text(callee, key) in ("", _text(caller, key)) for key in keys)
+    return all(string_value(callee, key) in ("", string_value(caller, key)) for key in keys)
 
 
 @lru_cache(256)
@@ -62,10 +62,12 @@ def merged(caller: AttributeSet, callee: AttributeSet) -> AttributeSet:
     added = [
         Attribute.string(key, "false")
         for key in _KEPT_IF_BOTH
-        if _text(caller, key) == "true" != _text(callee, key)
+        if string_value(caller, key) == "true" != string_value(callee, key)
     ]
     added += [each for name in _TAKEN_KINDS if (each := find(callee, name))]
-    added += [Attribute.string(k, "true") for k in _TAKEN_IF_TRUE if _text(callee, k) == "true"]
+    added += [
+        Attribute.string(k, "true") for k in _TAKEN_IF_TRUE if string_value(callee, k) == "true"
+    ]
     dropped = set() if find(callee, "mustprogress") else {"mustprogress"}
     # A caller with no protector may be one that must have none.
     if any(find(caller, name) for name in _PROTECTORS):
@@ -90,11 +92,6 @@ def is_presplit_coroutine(attributes: AttributeSet) -> bool:
     )
 
 
-def _text(attributes: AttributeSet, key: str) -> str:
-    found = find_string(attributes, key)
-    return found.value if found else ""
-
-
 def _numbers(attributes: AttributeSet, key: str) -> list[int]:
     texts = [each.value for each in attributes if each.is_string and each.name == key]
     return [int(text) for text in texts if text.isdecimal() and len(text) <= len(str(1 << 64))]
@@ -111,9 +108,9 @@ def _settings(attributes: AttributeSet) -> set[str]:
 
 def _denormal_modes(attributes: AttributeSet) -> list[str]:
     """How outputs and inputs are treated, in general and for `float`."""
-    general = _text(attributes, "denormal-fp-math") or "ieee"
+    general = string_value(attributes, "denormal-fp-math") or "ieee"
     modes = []
-    for mode in (general, _text(attributes, "denormal-fp-math-f32") or general):
+    for mode in (general, string_value(attributes, "denormal-fp-math-f32") or general):
         outputs, _, inputs = mode.partition(",")
         modes += [outputs, inputs or outputs]
     return modes

@@ -9,7 +9,7 @@ from bcpy.analysis.effects import CallEffects
 from bcpy.analysis.tokens import token_declarations
 from bcpy.attributes.value import FUNCTION_SLOT
 from bcpy.errors import RefusedError
-from bcpy.text import printable
+from bcpy.text import counted, printable
 from bcpy.transforms.inlining import convergence, runtime
 from bcpy.transforms.inlining.byval import Copies
 from bcpy.transforms.inlining.callee import Callee
@@ -154,7 +154,7 @@ class Inliner:
             self._merge_attributes(caller, callee.function)
             absorbed[callee.function] = None
             if self._log.is_verbose:
-                calls = "1 call" if count == 1 else f"{count} calls"
+                calls = counted(count, "call")
                 self._log.did(caller, f"inlined {calls} to @{printable(callee.function.name)}")
         caller.absorbed = list(absorbed)
         self._log.count("calls inlined", len(chosen))

@@ -213,7 +213,7 @@ class Splicer:
         """Older verifiers reject one, even in a block that nothing leads to."""
         block: BasicBlock
         for block in self.body.blocks if self.edges.has_emptied else ():
-            phis = building.leading_phis(block)
+            phis = block.phis()
             if phis and not building.incoming(phis[0]):
                 self.results.update({each: self.body.poison(each.type) for each in phis})
                 del block.instructions[: len(phis)]

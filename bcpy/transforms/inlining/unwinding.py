@@ -97,7 +97,7 @@ class Unwinding:
         values = {
             phi: {block: value for value, block in building.incoming(phi)}
             for target in self._rejoining
-            for phi in building.leading_phis(target)
+            for phi in target.phis()
         }
         self._edges.apply()
         if not self._rejoining:
@@ -130,7 +130,7 @@ class Unwinding:
     def _rejoin(self, target: BasicBlock, values: dict[Instruction, dict[Any, Any]]) -> BasicBlock:
         """The phis and the pad are replaced by copies, and become the phis of the rest."""
         sources = self._rejoining[target]
-        head = target.instructions[: len(building.leading_phis(target)) + 1]
+        head = target.instructions[: len(target.phis()) + 1]
         copies = [each.copy() for each in head]
         rest = BasicBlock()
         rest.instructions, target.instructions = target.instructions, [*copies]

@@ -44,7 +44,8 @@ class Items:
         self._subset = cache(self._make_subset)
         self._owners: list[Owner] = []
         for module in modules:
-            owners: list[Owner] = [*module.variable_list, *module.function_list, *module.calls()]
+            symbols = module.symbols
+            owners: list[Owner] = [*symbols.variables, *symbols.functions, *module.calls()]
             for owner in owners:
                 if size := len(self.flat(owner.stored_attribute_list)):
                     self.starts[owner] = len(self._owners)
