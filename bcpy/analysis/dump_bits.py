@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bitstring import Bits
 
-from bcpy.analysis.dump import Run
+from bcpy.analysis.dump_items import Run
 from bcpy_schemas.bitstream import (
     DEFINE_ABBREVIATION,
     FIRST_ABBREVIATION,

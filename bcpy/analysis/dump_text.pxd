@@ -1,20 +1,25 @@
 cimport cython
 from bcpy.bitstream.entries cimport Entries
 from bcpy.bitstream.vector cimport Vector
-from bcpy.ir.labeller cimport Labelled, Labeller, Program
+from bcpy.ir.labeller cimport Labelled
 
 @cython.final
 cdef class Printer:
-    cdef bytearray buffer
+    cdef bytearray storage
+    cdef unsigned char[::1] buffer
     cdef readonly Py_ssize_t size
+    cdef Py_ssize_t operand_room
     cdef list prefixes
     cdef Vector roles
     cdef Vector names
     cdef dict record_names
 
-    cdef int _operands(self, Labelled block, Py_ssize_t start, Py_ssize_t stop) except -1
-    cdef int _character(self, int byte) except -1
-    cdef int _number(self, unsigned long long number) except -1
-    cdef int _indent(self, Py_ssize_t depth) except -1
-    cdef int _bytes(self, bytes text) except -1
-    cdef inline int _byte(self, unsigned char byte) except -1
+    cpdef int line(self, Py_ssize_t depth, str text) except -1
+    cdef Py_ssize_t _start_line(self, Py_ssize_t at, Py_ssize_t depth, bytes text) except -1
+    cdef Py_ssize_t _operands(self, Py_ssize_t at, Labelled block, Py_ssize_t start,
+                              Py_ssize_t stop) except -1
+    cdef inline Py_ssize_t _character(self, Py_ssize_t at, int byte) except -1
+    cdef inline Py_ssize_t _number(self, Py_ssize_t at, unsigned long long number) except -1
+    cdef inline Py_ssize_t _bytes(self, Py_ssize_t at, bytes text) except -1
+    cdef inline Py_ssize_t _byte(self, Py_ssize_t at, unsigned char byte) except -1
+    cdef inline int _reserve(self, Py_ssize_t size) except -1

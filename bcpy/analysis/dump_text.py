@@ -10,62 +10,44 @@ from cython import Py_ssize_t, bint, ulonglong
 
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.vector import Vector
-from bcpy.errors import BitcodeError
-from bcpy.ir.labeller import Labelled, Labeller, Program
-from bcpy.text import quoted
+from bcpy.ir.labeller import Labelled
+from bcpy.text import printable, quoted
 from bcpy_schemas import plan
 from bcpy_schemas.attributes import GROUP
-from bcpy_schemas.bitstream import ENTER_BLOCK
 from bcpy_schemas.fields import Role
 
-_ENTER_BLOCK = cython.declare(ulonglong, ENTER_BLOCK)
-_UNNAMED = cython.declare(ulonglong, plan.label("operands", Role.NUMBER))
 _CHARACTER = cython.declare(ulonglong, int(Role.CHARACTER))
 _FIRST_VALUE_ROLE = cython.declare(ulonglong, int(Role.VALUE))
-
-
-def sub_blocks(entries: Entries) -> list[int]:
-    index: Py_ssize_t
-    return [index for index in range(entries.size) if entries.kinds.data[index] == _ENTER_BLOCK]
-
-
-def label_records(labeller: Labeller, program: Program, block: Labelled) -> None:
-    """Labels a whole block. A record that is unknown or too short has plain operands."""
-    entries: Entries = block.entries
-    index: Py_ssize_t
-    at: Py_ssize_t
-    block.prepare()
-    for index in range(entries.size):
-        if entries.is_record(index) and program.knows(entries.codes.data[index]):
-            try:
-                labeller.label(program, block, index)
-                continue
-            except BitcodeError:
-                pass
-        for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
-            block.labels.data[at] = _UNNAMED
-            block.resolved.data[at] = entries.operands.data[at]
+_LONGEST_OPERAND = cython.declare(Py_ssize_t, len(f"%{1 << 64}\n"))
 
 
 class Printer:
-    """Collects ASCII lines: `NAME field=1,2 text="a" value=%7`, a value by its absolute id."""
+    """Collects lines: `NAME field=1,2 text="a" value=%7`, a value by its absolute id.
+
+    The methods that take `at` write there, and return where they stopped.
+    """
 
     def __init__(self) -> None:
-        self.buffer = bytearray(1 << 16)
-        self.size = 0
+        self.storage = bytearray(1 << 16)
+        self.buffer: Any = self.storage
+        self.size = self.operand_room = 0
         self.prefixes: list[bytes] = []
         self.roles, self.names = Vector(), Vector()
         self.record_names: dict[str, dict[int, bytes]] = {}
 
-    def take(self) -> bytes:
+    def take(self) -> bytearray:
         """What has been printed since the last call."""
-        taken = bytes(self.buffer[: self.size])
-        self.size = 0
-        return taken
+        size, self.size = self.size, 0
+        return self.storage[:size]
 
-    def line(self, depth: Py_ssize_t, text: str) -> None:
-        self._indent(depth)
-        self._bytes(f"{text}\n".encode())
+    def line(self, depth: Py_ssize_t, text: str) -> int:
+        self.size = self._start_line(self.size, depth, f"{text}\n".encode())
+        return 0
+
+    def block(self, opened: Any) -> None:
+        depth, kind, name, offset, size, title = opened
+        title = title and f" {printable(title)}"
+        self.line(depth, f"{name}{title} (block {kind}, {size} bytes at bit {offset})")
 
     def records(self, run: Any, first: Py_ssize_t, last: Py_ssize_t) -> None:
         block: Labelled = run.labelled
@@ -75,7 +57,9 @@ class Printer:
         names: dict[int, bytes] = self.record_names.setdefault(run.block, {})
         all_special: bint = len(entries.blobs) > 0 or run.layouts.get(GROUP.code) is GROUP
         for name, role in plan.LABELS[len(self.prefixes) :]:
-            self.prefixes.append(f" {'operands' if name == 'surplus' else name}=".encode())
+            prefix = f" {'operands' if name == 'surplus' else name}=".encode()
+            self.operand_room = max(self.operand_room, len(prefix) + _LONGEST_OPERAND)
+            self.prefixes.append(prefix)
             self.roles.append(role)
             self.names.append(plan.register(name))
         for index in range(first, last):
@@ -84,62 +68,77 @@ class Printer:
                 shown = [f" {name}={_text(each)}" for name, each in fields.items() if each != []]
                 self.line(depth, run.name(index) + "".join(shown))
                 continue
-            code = entries.codes.data[index]
-            if code not in names:
-                names[code] = run.name(index).encode()
-            self._indent(depth)
-            self._bytes(names[code])
-            self._operands(block, entries.starts.data[index], entries.starts.data[index + 1])
+            code: object = entries.codes.data[index]
+            if (name := names.get(code)) is None:  # type: ignore[call-overload]
+                name = names[code] = run.name(index).encode()  # type: ignore[index]
+            at: Py_ssize_t = self._start_line(self.size, depth, name)
+            start: Py_ssize_t = entries.starts.data[index]
+            self.size = self._operands(at, block, start, entries.starts.data[index + 1])
 
-    def _operands(self, block: Labelled, start: Py_ssize_t, stop: Py_ssize_t) -> int:
-        at: Py_ssize_t
-        for at in range(start, stop):
-            label: ulonglong = block.labels.data[at]
+    def _start_line(self, at: Py_ssize_t, depth: Py_ssize_t, text: bytes) -> int:
+        place: Py_ssize_t
+        self._reserve(at + 2 * depth + len(text) + 1)
+        for place in range(at, at + 2 * depth):
+            self.buffer[place] = ord(" ")
+        return self._bytes(at + 2 * depth, text)
+
+    def _operands(
+        self, at: Py_ssize_t, block: Labelled, start: Py_ssize_t, stop: Py_ssize_t
+    ) -> int:
+        place: Py_ssize_t
+        for place in range(start, stop):
+            self._reserve(at + self.operand_room)
+            label: ulonglong = block.labels.data[place]
             role: ulonglong = self.roles.data[label]
-            operand: ulonglong = block.resolved.data[at]
+            operand: ulonglong = block.resolved.data[place]
+            previous: ulonglong = block.labels.data[place - 1] if place > start else label
             if role == _CHARACTER:
-                if at == start or block.labels.data[at - 1] != label:
-                    self._bytes(self.prefixes[label])
-                    self._byte(ord('"'))
-                self._character(operand & 0xFF)
-                if at + 1 == stop or block.labels.data[at + 1] != label:
-                    self._byte(ord('"'))
+                if place == start or previous != label:
+                    at = self._byte(self._bytes(at, self.prefixes[label]), ord('"'))
+                at = self._character(at, operand & 0xFF)
+                if place + 1 == stop or block.labels.data[place + 1] != label:
+                    at = self._byte(at, ord('"'))
                 continue
-            if at > start and self.names.data[block.labels.data[at - 1]] == self.names.data[label]:
-                self._byte(ord(","))
+            if place > start and self.names.data[previous] == self.names.data[label]:
+                at = self._byte(at, ord(","))
             else:
-                self._bytes(self.prefixes[label])
+                at = self._bytes(at, self.prefixes[label])
             if role >= _FIRST_VALUE_ROLE:
-                self._byte(ord("%"))
-            self._number(operand)
-        return self._byte(ord("\n"))
+                at = self._byte(at, ord("%"))
+            at = self._number(at, operand)
+        return self._byte(at, ord("\n"))
 
-    def _character(self, byte: cython.int) -> int:
+    def _character(self, at: Py_ssize_t, byte: cython.int) -> int:
         if ord(" ") <= byte <= ord("~") and byte not in (ord('"'), ord("\\")):
-            return self._byte(byte)
-        return self._bytes(b"\\%02X" % byte)
+            return self._byte(at, byte)
+        at = self._byte(self._byte(at, ord("\\")), b"0123456789ABCDEF"[byte >> 4])
+        return self._byte(at, b"0123456789ABCDEF"[byte & 15])
 
-    def _number(self, number: ulonglong) -> int:
-        if number >= 10:
-            self._number(number // 10)
-        return self._byte(ord("0") + number % 10)
+    def _number(self, at: Py_ssize_t, number: ulonglong) -> int:
+        place: Py_ssize_t
+        last: Py_ssize_t = at
+        rest: ulonglong = number
+        while rest >= 10:
+            rest //= 10
+            last += 1
+        for place in range(last, at - 1, -1):
+            self.buffer[place] = ord("0") + number % 10
+            number //= 10
+        return last + 1
 
-    def _indent(self, depth: Py_ssize_t) -> int:
-        for _ in range(2 * depth):
-            self._byte(ord(" "))
-        return 0
-
-    def _bytes(self, text: bytes) -> int:
+    def _bytes(self, at: Py_ssize_t, text: bytes) -> int:
         byte: cython.uchar
         for byte in text:
-            self._byte(byte)
-        return 0
+            at = self._byte(at, byte)
+        return at
 
-    def _byte(self, byte: cython.uchar) -> int:
-        if self.size == len(self.buffer):
-            self.buffer *= 2
-        self.buffer[self.size] = byte
-        self.size += 1
+    def _byte(self, at: Py_ssize_t, byte: cython.uchar) -> int:
+        self.buffer[at] = byte
+        return at + 1
+
+    def _reserve(self, size: Py_ssize_t) -> int:
+        if size > len(self.storage):
+            self.buffer = self.storage = self.storage + bytes(size)
         return 0
 
 

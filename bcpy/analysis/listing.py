@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT
 from bcpy.collector import collecting_rarely
+from bcpy.ir.symbols import CallSite, Function
 
 if TYPE_CHECKING:
     from bcpy.ir.attribute_lists import AttributeList, Group
     from bcpy.ir.module import Module
-    from bcpy.ir.symbols import CallSite, Function, GlobalVariable
+    from bcpy.ir.symbols import GlobalVariable
 
 Texts = tuple[str, ...]
+
+_make_named = tuple.__new__  # a named tuple's own constructor is interpreted, and thrice as slow
 
 
 class Slots(NamedTuple):
@@ -78,8 +81,8 @@ def list_attributes(
     functions = module.function_list if functions is None else functions
     variables = module.symbols.variables if variables is None else variables
     return Listing(
-        [ListedFunction(f.name, f.is_defined, slots.of_function(f)) for f in functions],
-        list(map(slots.listed_call, module.calls() if calls is None else calls)),
+        [slots.listed_function(function) for function in functions],
+        [slots.listed_call(call) for call in (module.calls() if calls is None else calls)],
         [(v.name, tuple(v.attributes)) for v in variables if v.list_id and v.attributes],
         opaque_bodies(module),
     )
@@ -87,6 +90,7 @@ def list_attributes(
 
 def opaque_bodies(module: Module) -> list[tuple[str, str]]:
     """Each function's name and the reason, among the bodies that have been scanned."""
+    function: Function
     return [
         (function.name, function.surveyed.opaque_reason)
         for function in module.function_list
@@ -130,15 +134,15 @@ class SlotTexts:
         key = (call.list_id, call.function_type, len(call.extra_types))
         return self._uses.get(key) or self._first_use(key, call)
 
+    def listed_function(self, function: Function) -> ListedFunction:
+        fields = (function.name, function.is_defined, self.of_function(function))
+        return _make_named(ListedFunction, fields)
+
     def listed_call(self, call: CallSite) -> ListedCall:
-        target, asm = call.target, call.asm
-        return ListedCall(
-            call.caller.name,
-            call.index,
-            None if target is None else target.name,
-            None if asm is None else asm.text,
-            self.of_call(call),
-        )
+        callee = None if call.target is None else call.target.name
+        asm = None if call.asm is None else call.asm.text
+        fields = (call.caller.name, call.index, callee, asm, self.of_call(call))
+        return _make_named(ListedCall, fields)
 
     def _first_use(self, key: tuple[int, int, int], owner: Function | CallSite) -> Slots:
         slots = self._uses[key] = self.of_list(owner.attribute_list, len(owner.parameter_types))

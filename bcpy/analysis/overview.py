@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bcpy.analysis.listing import opaque_bodies
 from bcpy.collector import collecting_rarely
+from bcpy.ir.symbols import Alias
 from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId, block_name
 
 if TYPE_CHECKING:
@@ -36,11 +37,13 @@ class Overview(NamedTuple):
 def info(module: Module) -> Overview:
     """Scans every body, to count its instructions and calls."""
     surveys = [function.survey for function in module.function_list if function.is_defined]
+    symbols = module.symbols.made
+    aliases = list(map(type, symbols)).count(Alias)
     counts = {
         "definitions": len(surveys),
         "declarations": len(module.function_list) - len(surveys),
-        "variables": len(module.variable_list),
-        "aliases": len(module.globals) - len(module.function_list) - len(module.variable_list),
+        "variables": len(symbols) - len(module.function_list) - aliases,
+        "aliases": aliases,
         "instructions": sum(survey.instruction_count for survey in surveys),
         "calls": sum(len(survey.calls) for survey in surveys),
         "types": module.types.stored_count,

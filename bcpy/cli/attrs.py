@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Annotated, Any
 
 from typer import Option
@@ -85,22 +87,28 @@ def callee_text(callee: str | None, asm: str | None) -> str:
 def _lines(listing: Listing) -> Iterator[str]:
     paint = painter()
     known: dict[int, tuple[str, str]] = {}  # by identity, since hashing `Slots` is slow
+    call_texts: dict[tuple[str | None, str | None, int], str] = {}
 
     def around(slots: Slots) -> tuple[str, str]:
         if id(slots) not in known:
             known[id(slots)] = _before_and_after(slots)
         return known[id(slots)]
 
-    def call_lines(calls: list[ListedCall]) -> Iterator[str]:
+    def call_lines(calls: list[ListedCall]) -> list[str]:
+        lines = []
         for _, instruction, callee, asm, slots in calls:
-            before, after = around(slots)
-            yield f"  {instruction}: call {before}{callee_text(callee, asm)}{after}"
+            key = (callee, asm, id(slots))
+            if (text := call_texts.get(key)) is None:
+                before, after = around(slots)
+                text = call_texts[key] = f"{before}{callee_text(callee, asm)}{after}"
+            lines.append(f"  {instruction}: call {text}")
+        return lines
 
     for name, texts in listing.variables:
         yield printable(f"global @{name} {' '.join(texts)}")
     by_caller: dict[str, list[ListedCall]] = {}
-    for call in listing.calls:
-        by_caller.setdefault(call.caller, []).append(call)
+    for caller, some in groupby(listing.calls, itemgetter(0)):
+        by_caller.setdefault(caller, []).extend(some)
     for name, is_defined, slots in listing.functions:
         before, after = around(slots)
         shown = paint(f"@{printable(name)}", "cyan")

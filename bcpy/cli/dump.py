@@ -9,10 +9,9 @@ from typer import Option
 from bcpy.cli.files import read_bytes
 from bcpy.cli.options import InputFile, Json
 from bcpy.cli.output import naming, print_json
-from bcpy.text import printable
 
 if TYPE_CHECKING:
-    from bcpy.analysis.dump import Opened, Run
+    from bcpy.analysis.dump_items import Opened, Run
 
 _FLUSH_BYTES = 1 << 18
 
@@ -45,16 +44,14 @@ def command(
 
 
 def _print_text(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
-    from bcpy.analysis.dump import Opened
+    from bcpy.analysis.dump_items import Opened
     from bcpy.analysis.dump_text import Printer
 
     printer = Printer()
     try:
         for item in items:
             if isinstance(item, Opened):
-                title = item.title and f" {printable(item.title)}"
-                place = f"block {item.id}, {item.size} bytes at bit {item.offset}"
-                printer.line(item.depth, f"{item.name}{title} ({place})")
+                printer.block(item)
             elif not with_bits:
                 printer.records(item, item.first, item.last)
             else:
@@ -71,7 +68,7 @@ def _print_text(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
 
 
 def _print_json(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
-    from bcpy.analysis.dump import Opened
+    from bcpy.analysis.dump_items import Opened
 
     for item in items:
         if isinstance(item, Opened):

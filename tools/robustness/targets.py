@@ -10,7 +10,8 @@ from random import Random
 from typing import Any
 
 import bcpy
-from bcpy.analysis.dump import Run, walk
+from bcpy.analysis.dump import walk
+from bcpy.analysis.dump_items import Run
 from bcpy.analysis.dump_text import Printer
 from bcpy.attributes.syntax import parse_attribute, parse_pattern
 from bcpy.bitstream import tree
