@@ -174,7 +174,8 @@ class Module:
     @property
     def is_index(self) -> bool:
         """Whether it is only a summary, as a ThinLTO index is, with no IR."""
-        return self.has_summary and not self.types.stored_count
+        has_ir = self.types.stored_count or self.entries.blocks(BlockId.FUNCTION)
+        return self.has_summary and not has_ir
 
     @cached_property
     def bundle_tags(self) -> list[str]:

@@ -53,7 +53,7 @@ def _write_module(writer: BitWriter, module: Module) -> None:
             entry = tree.to_entry(entries, index, dict(info))
             if isinstance(entry, Record):
                 _rebuild_records([entry], layouts)
-            elif isinstance(entry, Block) and index not in functions:
+            elif isinstance(entry, Block):
                 _rebuilt(entry)
             tree.write_entry(writer, entry, info)
         _require_same_place(writer, entries.offsets[index + 1])
@@ -61,6 +61,8 @@ def _write_module(writer: BitWriter, module: Module) -> None:
 
 
 def _rebuilt(block: Block) -> Block:
+    if block.id == BlockId.FUNCTION:  # opaque or stray: its records mean nothing without values
+        return block
     version = 0
     if layout := records.version_layout(block.id):
         stated = [each for each in block.records() if each.code == layout.code and each.operands]

@@ -202,3 +202,20 @@ def test_variables_made_late_keep_their_order_numbers_and_edits():
     module.variables["1"].attributes.add('"late"')
     again = bcpy.load(llvm.assemble(llvm.disassemble(file.to_bytes(), 22), 22)).modules[0]
     assert [set(each.attributes) for each in again.variable_list] == [set(), {'"k"'}, {'"late"'}]
+
+
+def test_a_body_outside_any_module_survives_reencoding():
+    parsed = tree.decode(llvm.assemble(TWO_FUNCTIONS, 22))
+    bodies = [each for each in module_block(parsed).blocks() if each.id == BlockId.FUNCTION]
+    stray = Block(BlockId.FUNCTION, 4, [Record(r.code, r.operands) for r in bodies[-1].records()])
+    data = tree.encode(parsed._replace(blocks=[*parsed.blocks, stray]))
+    assert bcpy.load(data).to_bytes(reencode=True) == data
+
+
+def test_a_module_that_lost_its_types_is_not_taken_for_an_index():
+    parsed = tree.decode(llvm.assemble(TWO_FUNCTIONS, 22))
+    block = module_block(parsed)
+    types = next(each for each in block.blocks() if each.id == BlockId.TYPE)
+    block.entries[block.entries.index(types)] = Block(BlockId.GLOBALVAL_SUMMARY, 4, [])
+    with pytest.raises(bcpy.BitcodeError, match="type"):
+        bcpy.load(tree.encode(parsed))
