@@ -20,7 +20,7 @@ def dump(data: bytes, blocks: Collection[str | int] = ()) -> Iterator[Opened | D
         if isinstance(item, Opened):
             yield item
         else:
-            yield from map(item.record, range(item.first, item.last))
+            yield from item.records()
 
 
 def walk(data: bytes, blocks: Collection[str | int] = ()) -> Iterator[Opened | Run]:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import cython
 from construct import ConstructError
+from cython import Py_ssize_t, bint, ulonglong
 
 from bcpy.attributes.codec import decode_group
 from bcpy.attributes.value import slot_name
+from bcpy.bitstream.entries import Entries
 from bcpy.errors import BitcodeError
 from bcpy.ir.labeller import Labelled
 from bcpy.ir.module import Module
@@ -19,6 +23,10 @@ from bcpy_schemas.bitstream import DEFINE_ABBREVIATION, BlockId, Encoding
 from bcpy_schemas.fields import Role, to_text
 from bcpy_schemas.layout import Layout
 from bcpy_schemas.linker_symbols import LINKER_SYMBOLS
+
+_DEFINITION = cython.declare(ulonglong, DEFINE_ABBREVIATION)
+_LABELS = cython.declare(list[Any], plan.LABELS)
+_CHARACTER = cython.declare(object, Role.CHARACTER)
 
 
 class Opened(NamedTuple):
@@ -52,41 +60,34 @@ class Run(NamedTuple):
     layouts: dict[int, Layout]
     module: Module | None
 
-    def name(self, index: int) -> str:
-        entries = self.labelled.entries
-        if entries.kinds[index] == DEFINE_ABBREVIATION:
-            return "DEFINE_ABBREV"
-        layout = self.layouts.get(entries.codes[index])
-        return layout.name if layout else f"RECORD_{entries.codes[index]}"
+    @property
+    def has_special_records(self) -> bool:
+        return bool(self.labelled.entries.blobs) or self.layouts.get(GROUP.code) is GROUP
 
-    def record(self, index: int) -> DumpedRecord:
-        entries = self.labelled.entries
-        offset = entries.source.origin + entries.offsets[index]
-        code, name = entries.codes[index], self.name(index)
-        return DumpedRecord(self.block, self.depth, offset, code, name, self.fields(index))
+    def name(self, index: int) -> str:
+        return _record_name(self.labelled.entries, index, self.layouts)
+
+    def records(self) -> Iterator[DumpedRecord]:
+        depth, block_name, _, first, last, layouts, _ = self
+        block: Labelled = self.labelled
+        entries: Entries = block.entries
+        origin: ulonglong = entries.source.origin
+        all_special: bint = self.has_special_records
+        index: Py_ssize_t
+        for index in range(first, last):
+            code: ulonglong = entries.codes.data[index]
+            fields = None
+            if all_special or not entries.is_record(index):
+                fields = self.special_fields(index)
+            fields = fields or _fields(block, index, layouts.get(code))
+            offset = origin + entries.offsets.data[index]
+            name = _record_name(entries, index, layouts)
+            yield tuple.__new__(DumpedRecord, (block_name, depth, offset, code, name, fields))
 
     def labels(self, index: int) -> list[tuple[str, Role]]:
         starts = self.labelled.entries.starts
         labels = self.labelled.labels.slice(starts[index], starts[index + 1])
         return [plan.LABELS[label] for label in labels]
-
-    def fields(self, index: int) -> dict[str, Any]:
-        """Values are absolute ids. A field that can repeat is a list."""
-        if special := self.special_fields(index):
-            return special
-        starts = self.labelled.entries.starts
-        operands = self.labelled.resolved.slice(starts[index], starts[index + 1])
-        layout = self.layouts.get(self.labelled.entries.codes[index])
-        fields: dict[str, Any] = {}
-        texts = set()
-        for (name, role), operand in zip(self.labels(index), operands, strict=True):
-            if layout is not None and name in layout.single_fields:
-                fields[name] = operand
-            else:
-                fields.setdefault(name, []).append(operand)
-            if role is Role.CHARACTER:
-                texts.add(name)
-        return fields | {name: decode(to_text(fields[name])) for name in texts}
 
     def special_fields(self, index: int) -> dict[str, Any] | None:
         """For the entries whose meaning is not in their operands one by one."""
@@ -106,6 +107,34 @@ class Run(NamedTuple):
                 slot = slot_name(numbers[GROUP.position("slot")])
                 return {"id": numbers[0], "slot": slot, "attributes": list(map(str, attributes))}
         return None
+
+
+def _record_name(entries: Entries, index: Py_ssize_t, layouts: dict[int, Layout]) -> str:
+    if entries.kinds.data[index] == _DEFINITION:
+        return "DEFINE_ABBREV"
+    layout = layouts.get(entries.codes.data[index])
+    return f"RECORD_{entries.codes.data[index]}" if layout is None else layout.name
+
+
+def _fields(block: Labelled, index: Py_ssize_t, layout: Any) -> dict[str, Any]:
+    """Values are absolute ids. A field that can repeat is a list."""
+    single = () if layout is None else layout.single_fields
+    fields: dict[str, Any] = {}
+    texts = []
+    at: Py_ssize_t
+    for at in range(block.entries.starts.data[index], block.entries.starts.data[index + 1]):
+        name, role = _LABELS[block.labels.data[at]]
+        if name in single:
+            fields[name] = block.resolved.data[at]
+        elif name in fields:
+            fields[name].append(block.resolved.data[at])
+        else:
+            fields[name] = [block.resolved.data[at]]
+            if role is _CHARACTER:
+                texts.append(name)
+    for name in texts:
+        fields[name] = decode(to_text(fields[name]))
+    return fields
 
 
 def _encoding_text(encoding: int, value: int) -> str:

@@ -13,7 +13,6 @@ from bcpy.bitstream.vector import Vector
 from bcpy.ir.labeller import Labelled
 from bcpy.text import printable, quoted
 from bcpy_schemas import plan
-from bcpy_schemas.attributes import GROUP
 from bcpy_schemas.fields import Role
 
 _CHARACTER = cython.declare(ulonglong, int(Role.CHARACTER))
@@ -55,7 +54,7 @@ class Printer:
         depth: Py_ssize_t = run.depth
         index: Py_ssize_t
         names: dict[int, bytes] = self.record_names.setdefault(run.block, {})
-        all_special: bint = len(entries.blobs) > 0 or run.layouts.get(GROUP.code) is GROUP
+        all_special: bint = run.has_special_records
         for name, role in plan.LABELS[len(self.prefixes) :]:
             prefix = f" {'operands' if name == 'surplus' else name}=".encode()
             self.operand_room = max(self.operand_room, len(prefix) + _LONGEST_OPERAND)

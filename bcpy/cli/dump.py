@@ -74,8 +74,8 @@ def _print_json(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
         if isinstance(item, Opened):
             print_json({"kind": "block", **item._asdict()})
             continue
-        for index in range(item.first, item.last):
-            line = {"kind": "record", **item.record(index)._asdict()}
+        for index, record in enumerate(item.records(), item.first):
+            line = {"kind": "record", **record._asdict()}
             if with_bits:
                 line["bits"] = [field._asdict() for field in _bits(item, index)]
             print_json(line)

@@ -114,7 +114,7 @@ def file_jobs(source: Input, scratch: Path) -> Iterator[Job]:
         yield Job("uniformity", bcpy("uniformity", path), library, printer, 2)
     yield Job("info", bcpy("info", path), in_process("ask", path, "info"), analyzer, 2)
     dumper = {"llvm-bcanalyzer -dump": tool("llvm-bcanalyzer", "-dump", path)}
-    yield Job("dump", bcpy("dump", path), None, dumper, 2)
+    yield Job("dump", bcpy("dump", path), in_process("dump", path), dumper, 2)
     yield Job("decode every record", None, in_process("decode", path), analyzer, 2)
 
 
