@@ -111,8 +111,9 @@ class Body:
     def replace_uses(self, replacements: Mapping[Any, Any]) -> None:
         """Replaces values or blocks wherever the body refers to them, debug data included."""
         instruction: Instruction
+        plain = dict(replacements)
         for instruction in self.instructions():
-            instruction.substitute(replacements)
+            instruction.substitute(plain)
         for block in self.sub_blocks(BlockId.METADATA):
             for record in block.records():
                 record.operands = [

@@ -22,7 +22,8 @@ cdef class Operation(Value):
                           bytes labels) except -1
     cpdef object get(self, str name)
     cpdef list values(self)
-    cpdef bint substitute(self, object replacements) except -1
+    cpdef int substitute(self, dict replacements) except -1
+    cpdef object copy(self)
 
 cdef class Constant(Operation):
     cdef public unsigned long long type_abbreviation
@@ -36,3 +37,5 @@ cdef class Instruction(Operation):
     cdef public list attachments
 
     cpdef list uses(self)
+    cpdef int substitute(self, dict replacements) except -1
+    cpdef object copy(self)

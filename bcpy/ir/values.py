@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import cython
@@ -126,22 +126,20 @@ class Operation(Value):
             if isinstance(operand, Value) and not isinstance(operand, BasicBlock)
         ]
 
-    def substitute(self, replacements: Mapping[Any, Any]) -> bool:
-        """Replaces the values and blocks that are keys, and says whether there were any."""
+    def substitute(self, replacements: dict[Any, Any]) -> int:
+        """Replaces the values and blocks that are keys."""
         index: Py_ssize_t
-        changed = False
         for index in range(len(self.operands)):
             operand = self.operands[index]
-            if isinstance(operand, Value) and operand in replacements:
-                self.operands[index] = replacements[operand]
-                changed = True
-        return changed
+            if isinstance(operand, Value) and (new := replacements.get(operand)) is not None:
+                self.operands[index] = new
+        return 0
 
     def copy(self) -> Self:
         """It refers to the same values."""
-        twin: Any = self.__class__(self.layout, self.type, list(self.operands), self.labels)
+        twin: Operation = type(self)(self.layout, self.type, self.operands[:], self.labels)
         twin.abbreviation = self.abbreviation
-        return twin  # type: ignore[no-any-return]
+        return twin  # type: ignore[return-value]
 
 
 class Constant(Operation):
@@ -191,22 +189,21 @@ class Instruction(Operation):
                 used += bundle.values()
         return used
 
-    def substitute(self, replacements: Mapping[Any, Any]) -> bool:
-        changed = Operation.substitute(self, replacements)
+    def substitute(self, replacements: dict[Any, Any]) -> int:
         part: Operation
         if self.bundles is not None or self.debug_records is not None:
             for part in (self.bundles or []) + (self.debug_records or []):
-                changed |= part.substitute(replacements)
-        return changed
+                part.substitute(replacements)
+        return Operation.substitute(self, replacements)
 
     def copy(self) -> Self:
         """It has its own call site and bundles, is in no block, and has no debug records."""
-        twin = Operation.copy(self)
+        twin: Instruction = Operation.copy(self)
         twin.site = self.site and self.site.copy()
         twin.bundles = self.bundles and [bundle.copy() for bundle in self.bundles]
         twin.location = self.location
         twin.attachments = self.attachments and list(self.attachments)
-        return twin
+        return twin  # type: ignore[return-value]
 
 
 def successor_graph(blocks: Sequence[BasicBlock]) -> list[list[int]]:
