@@ -10,7 +10,7 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 SHARED = CHECKOUT.parent / "shared"
 
 DEBIAN_RELEASES = (14, 15, 16, 19, 22)
-CONDA_RELEASES = (8, 20, 21)
+CONDA_RELEASES = (8, 17, 18, 20, 21)
 RELEASES = tuple(sorted(DEBIAN_RELEASES + CONDA_RELEASES))
 
 

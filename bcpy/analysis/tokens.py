@@ -10,7 +10,7 @@ from bcpy.ir.surveyor import CONVERGENCE_BUNDLE
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
     from bcpy.ir.symbols import CallSite, Function
-    from bcpy.ir.values import Instruction, Operation, Value
+    from bcpy.ir.values import BasicBlock, Instruction, Operation, Value
 
 ENTRY = "llvm.experimental.convergence.entry"
 ANCHOR = "llvm.experimental.convergence.anchor"
@@ -20,6 +20,10 @@ TOKEN_INTRINSICS = frozenset({ENTRY, ANCHOR, LOOP})
 TOKENS_SINCE = 17
 TOKEN_ON_ANY_CALL_SINCE = 21
 """Older verifiers reject a token on a call that is not convergent."""
+FIRST_IN_BLOCK_RELEASE = 17
+"""Its verifier lets nothing but phis precede an entry or loop token."""
+
+_PADS = ("landingpad", "catchpad", "cleanuppad", "catchswitch")
 
 
 def token_kind(call: CallSite | None) -> str | None:
@@ -47,6 +51,15 @@ def token_of(instruction: Instruction) -> Value | None:
     """The token that controls a call."""
     tokens = (value for bundle in token_bundles(instruction) for value in bundle.values())
     return next(tokens, None)
+
+
+def first_token_place(block: BasicBlock, release: float) -> int | None:
+    """Where a new entry or loop token goes in a block, if it can have one."""
+    at = len(block.phis())
+    first = block.instructions[at]
+    if first.opcode not in _PADS:
+        return at
+    return None if first is block.terminator or release == FIRST_IN_BLOCK_RELEASE else at + 1
 
 
 def token_declarations(module: Module) -> list[Function]:

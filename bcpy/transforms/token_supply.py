@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from bcpy.analysis.cycles import Cycle, Cycles
 from bcpy.analysis.token_regions import TokenRegions
-from bcpy.analysis.tokens import ENTRY, LOOP, token_kind, token_tag
+from bcpy.analysis.tokens import ENTRY, LOOP, first_token_place, token_kind, token_tag
 from bcpy.ir.values import successor_graph
 from bcpy.transforms.token_edits import set_token
 
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from bcpy.ir.body import Body
     from bcpy.ir.symbols import CallSite
     from bcpy.ir.values import Instruction
-
-_BLOCK_OPENERS = ("phi", "landingpad", "catchpad", "cleanuppad", "catchswitch")
 
 
 def supply_tokens(body: Body, uncontrolled: set[CallSite]) -> str | None:
@@ -91,8 +89,8 @@ class _Supplier:
         if intrinsic is None or intrinsic.parameter_types:
             return f"the module does not declare {name}"
         block = self.body.blocks[cycle.header if cycle else 0]
-        at = sum(each.opcode in _BLOCK_OPENERS for each in block.instructions)
-        if at == len(block.instructions) or (cycle and not cycle.is_reducible):
+        at = first_token_place(block, self.body.module.reader_release)
+        if at is None or (cycle and not cycle.is_reducible):
             return "its cycle has no place for a heart"
         self.roots[cycle] = self.body.insert(block, at, self.body.call(intrinsic, []))
         return None

@@ -9,7 +9,7 @@ from bcpy.attributes.validity import Site, TypeFacts
 from bcpy_schemas.attribute_kinds import KINDS, Form, Types
 from tests.support import llvm
 
-RELEASES = (14, 15, 16, 19, 20, 21, 22)
+RELEASES = tuple(range(14, 23))
 FIRST_OPAQUE = 15
 
 

@@ -7,7 +7,7 @@ import bcpy
 from tests.support import llvm
 
 # Mostly the release that runs in this process, since that is many times quicker.
-RELEASES = st.sampled_from([22, 22, 22, 14, 16, 19])
+RELEASES = st.sampled_from([22, 22, 22, 14, 16, 17, 19])
 
 
 def verified_text(data):

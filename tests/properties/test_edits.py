@@ -9,7 +9,7 @@ from bcpy.transforms.rewrite import rewrite
 from tests.properties.oracle import RELEASES, verified_text
 
 SLOTS = {"function": ["function"], "return": ["return"], "parameter": ["params", 0, 1]}
-PROGRAMS = strategies.modules(RELEASES) | strategies.token_programs(st.sampled_from([22, 19]))
+PROGRAMS = strategies.modules(RELEASES) | strategies.token_programs(st.sampled_from([22, 19, 17]))
 
 
 def rewritten(data, **rule):

@@ -11,7 +11,7 @@ from bcpy.testing.operations import CASTS, FLOAT_PREDICATES, INTEGER_PREDICATES
 from bcpy_schemas import instructions
 from tests.support import cli, llvm
 
-RELEASES = (14, 15, 16, 19, 20, 21, 22)
+RELEASES = tuple(range(14, 23))
 
 
 def text_of(module):

@@ -41,7 +41,7 @@ def broken_rules(data):
 
 
 @pytest.mark.parametrize(
-    ("kind", "release"), [(kind, n) for n in (14, 16, 19, 22) for kind in invalid_kinds(n)]
+    ("kind", "release"), [(kind, n) for n in (14, 16, 17, 18, 19, 22) for kind in invalid_kinds(n)]
 )
 def test_llvm_rejects_the_file_and_bcpy_names_its_one_fault(kind, release):
     for index in range(2):

@@ -24,7 +24,7 @@ def default_text():
     return "".join(llvm.disassemble(data, 22) for data in default_modules())
 
 
-@pytest.mark.parametrize("release", [14, 15, 16, 19, 20, 21, 22])
+@pytest.mark.parametrize("release", range(14, 23))
 def test_the_release_verifies_its_modules(release):
     for index in range(8):
         data = generate_module(release, index, llvm=release)

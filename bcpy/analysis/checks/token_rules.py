@@ -8,6 +8,7 @@ from bcpy.analysis.effects import CallEffects
 from bcpy.analysis.findings import Problem, describe, problem
 from bcpy.analysis.tokens import (
     ENTRY,
+    FIRST_IN_BLOCK_RELEASE,
     LOOP,
     TOKEN_ON_ANY_CALL_SINCE,
     TOKENS_SINCE,
@@ -59,6 +60,12 @@ def marking_problems(function: Function, effects: CallEffects) -> Iterator[Probl
 def order_problems(body: Body, effects: CallEffects) -> Iterator[Problem]:
     """An entry or loop token comes before its block's other convergent calls."""
     for block in body.blocks:
+        if effects.release == FIRST_IN_BLOCK_RELEASE:
+            for late in block.instructions[len(block.phis()) + 1 :]:
+                if token_kind(late.site) in (ENTRY, LOOP):
+                    message = f"in LLVM {FIRST_IN_BLOCK_RELEASE}, only phis may precede it"
+                    yield token_problem(late.site, "token-order", message)
+            continue
         earlier = None
         for call in [each.site for each in block.instructions if each.site is not None]:
             if earlier and token_kind(call) in (ENTRY, LOOP):

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from bcpy.analysis import tokens
 from bcpy.analysis.cycles import Cycle, Cycles
 from bcpy.ir.values import successor_graph
-from bcpy.transforms.inlining.unwinding import landing_pad
 from bcpy.transforms.token_edits import set_token
 
 if TYPE_CHECKING:
@@ -23,7 +22,10 @@ NO_TOKEN = "it takes a convergence token, and the call has no token"
 _WOULD_MIX = (
     "the call has no token, and the caller would mix controlled and uncontrolled operations"
 )
-_IRREDUCIBLE = "it has a convergent operation in an irreducible cycle, which no token can control"
+_NO_HEART = (
+    "it has a convergent operation in a cycle that no token can control: the cycle is "
+    "irreducible, or has no place for a heart"
+)
 
 
 class Adoption:
@@ -40,17 +42,22 @@ class Adoption:
             if cycle in needed:
                 needed.add(cycle.parent)
         self.loops = [cycle for cycle in nest.all if cycle in needed]
+        release = callee.body.module.reader_release
+        self._places = {
+            loop: place
+            for loop in self.loops
+            if loop.is_reducible
+            and (place := tokens.first_token_place(self._blocks[loop.header], release)) is not None
+        }
+        self.is_possible = len(self._places) == len(self.loops)
 
     def apply(
         self, body: Body, token: Value, mapping: Mapping[Any, Any], intrinsics: Intrinsics
     ) -> None:
         hearts: dict[Cycle | None, Value] = {None: token}
-        for loop in self.loops:
+        for loop, place in self._places.items():
             header = mapping[self._blocks[loop.header]]
-            position = len(header.phis()) + (landing_pad(header) is not None)
-            hearts[loop] = heart = body.insert(
-                header, position, body.call(intrinsics.loop_token, [])
-            )
+            hearts[loop] = heart = body.insert(header, place, body.call(intrinsics.loop_token, []))
             set_token(body, heart, hearts[loop.parent])
         for operation, home in self._homes.items():
             set_token(body, mapping[operation], hearts[home])
@@ -69,9 +76,9 @@ def refusals(
     adoptions = {site: each.adoption for site, each in chosen.items() if each.adoption is not None}
     if tokens.function_uses_tokens(caller):
         return {
-            site: _IRREDUCIBLE if site.has_token else _WOULD_MIX
+            site: _NO_HEART if site.has_token else _WOULD_MIX
             for site, adoption in adoptions.items()
-            if not (site.has_token and all(loop.is_reducible for loop in adoption.loops))
+            if not (site.has_token and adoption.is_possible)
         }
     if adoptions or any(_is_uncontrolled(x, effects) for x in caller.calls if x not in chosen):
         controlled = {x for x in set(chosen.values()) if tokens.function_uses_tokens(x.function)}

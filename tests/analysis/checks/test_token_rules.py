@@ -85,13 +85,21 @@ PROGRAMS = [
 ]
 
 
-@pytest.mark.parametrize("release", [19, 22])
+@pytest.mark.parametrize("release", [18, 19, 22])
 @pytest.mark.parametrize(("expected", "body"), PROGRAMS)
 def test_each_rule_agrees_with_the_verifier(expected, body, release):
     assert_agrees(function(body), release, expected)
 
 
-@pytest.mark.parametrize("release", [19, 22])
+@pytest.mark.parametrize("release", [17, 18])
+@pytest.mark.parametrize(
+    "body", ["PLAIN; %t = ENTRY", "%t = ENTRY;" + LOOP.format("%n = add i8 1, 1; %l = LOOP [%t]")]
+)
+def test_only_llvm_17_wants_a_token_first_in_its_block(body, release):
+    assert_agrees(function(body), release, "token-order" * (release == 17))
+
+
+@pytest.mark.parametrize("release", [17, 18, 19, 22])
 def test_an_entry_token_needs_a_convergent_function(release):
     assert_agrees(function("%t = ENTRY", ""), release, "token-entry")
 
@@ -104,13 +112,13 @@ def test_an_invoke_makes_no_token():
     assert_agrees(function(body, "personality ptr @personality"), 22, "token-source")
 
 
-@pytest.mark.parametrize("release", [16, 19, 20, 21, 22])
+@pytest.mark.parametrize("release", range(16, 23))
 def test_a_token_on_a_plain_call_is_invalid_from_17_to_20(release):
     expected = "token-not-convergent" if 17 <= release <= 20 else ""
     assert_agrees(function("%t = ENTRY; PLAIN [%t]"), release, expected)
 
 
-@pytest.mark.parametrize("release", [19, 20, 21, 22])
+@pytest.mark.parametrize("release", range(17, 23))
 def test_dead_code_is_an_entry_to_a_cycle_before_20(release):
     body = "%t = ENTRY;" + LOOP.format("%l = LOOP [%t]; br label %b; dead: br label %b; b: PLAIN")
     assert_agrees(function(body), release, "token-heart" if release < 20 else "")
@@ -185,7 +193,7 @@ class RandomProgram:
         return text + ";};"
 
 
-@pytest.mark.parametrize("release", [19, 22])
+@pytest.mark.parametrize("release", range(18, 23))
 def test_random_programs_agree_with_the_verifier(release, count=600):
     text = expand("".join(str(RandomProgram(number)) for number in range(count)))
     data = llvm.assemble(text, release, verify=False)

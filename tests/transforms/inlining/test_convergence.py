@@ -109,6 +109,25 @@ def test_an_uncontrolled_operation_in_an_irreducible_cycle_keeps_the_call():
     assert "irreducible" in checked(PRELUDE + source + CONTROLLED_CALLER, "inline").notes("f")
 
 
+@pytest.mark.parametrize("release", [17, 18])
+def test_a_loop_headed_by_a_landing_pad_keeps_the_call_in_llvm_17(release):
+    source = """
+    declare void @throw()
+    define void @callee(i1 %c) convergent alwaysinline personality ptr @throw {
+      invoke void @throw() to label %end unwind label %pad
+    pad:
+      landingpad i32 cleanup
+      call void @wave()
+      invoke void @throw() to label %end unwind label %pad
+    end:
+      ret void
+    }
+    """
+    outcome = checked(PRELUDE + source + CONTROLLED_CALLER, "inline", release)
+    assert ("no place for a heart" in outcome.notes("f")) == (release == 17)
+    assert (LOOP in outcome.body("f")) == (release == 18)
+
+
 def test_an_unmarked_wrapper_stays_out_of_a_controlled_caller():
     source = """
     define void @callee() alwaysinline {

@@ -105,6 +105,25 @@ def test_tokens_are_stripped_with_a_warning_where_no_heart_can_be_made():
     assert "does not declare llvm.experimental.convergence.loop" in outcome.log.warnings[0].message
 
 
+@pytest.mark.parametrize("release", [17, 18])
+def test_a_heart_follows_a_landing_pad_except_in_llvm_17(release):
+    source = f"""{TOKEN_DECLARATIONS}{WRAPPER}
+        declare void @throw()
+        define void @f() convergent personality ptr @throw {{
+          %entry = ENTRY
+          invoke void @throw() to label %end unwind label %pad
+        pad:
+          landingpad i32 cleanup
+          call void @wrapper(i32 0)
+          invoke void @throw() to label %end unwind label %pad
+        end:
+          ret void
+        }}"""
+    outcome = checked(source, "propagate-convergent", release)
+    assert len(wrapper_tokens(outcome)) == (release != 17)
+    assert bool(outcome.log.warnings) == (release == 17)
+
+
 def test_an_irreducible_cycle_has_no_place_for_a_heart():
     code = """
           %entry = ENTRY
@@ -146,7 +165,7 @@ def random_region(choose, tokens, names, depth):
     return code
 
 
-@pytest.mark.parametrize("release", [19, 22])
+@pytest.mark.parametrize("release", [17, 19, 22])
 def test_random_token_programs_keep_their_tokens_and_verify(release):
     choose, names = random.Random(release), iter(range(10**6))
     source = TOKEN_DECLARATIONS + WRAPPER
