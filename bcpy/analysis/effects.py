@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bcpy.analysis.tokens import TOKEN_INTRINSICS
 from bcpy.attributes.spelling import may_write_memory
@@ -82,11 +82,6 @@ class CallEffects:
             or not (own.is_nounwind or callee.is_nounwind)
             or not (own.will_return or callee.will_return)
         )
-
-    def idle_calls(self, calls: list[Any]) -> list[Any]:
-        """The calls that are unused and have no side effects."""
-        call: CallSite
-        return [call for call in calls if not call.is_used and not self.has_side_effects(call)]
 
     def is_marked(self, call: CallSite) -> bool:
         """Whether the call itself has `convergent`."""

@@ -10,7 +10,7 @@ from typing import Any
 from bcpy.analysis import census
 from bcpy.attributes.value import FUNCTION_SLOT, AttributeSet, shared
 from bcpy.errors import RefusedError
-from bcpy.ir.attribute_lists import AttributeList
+from bcpy.ir.attribute_lists import AttributeList, Group
 from bcpy.ir.module import Module
 from bcpy.ir.symbols import CallSite, Function
 from bcpy.text import printable
@@ -35,6 +35,7 @@ class Editor:
         self._log = log
         self.selection = Selection(module, rule)
         self._functions = [] if rule.sites == "calls" else self.selection.functions
+        self._reduced_groups: dict[Group, AttributeSet | None] = {}
 
     def run(self) -> None:
         rule = self._rule
@@ -87,10 +88,15 @@ class Editor:
             return True
 
     def _reduced(self, current: AttributeList, has_tokens: bool = False) -> AttributeList:
+        groups = {group.slot: group for group in current.groups}
+        # LLVM writes one group for a slot. Several must be judged together.
+        known = {} if has_tokens or len(groups) < len(current.groups) else self._reduced_groups
         changed = {}
-        for slot in {each.slot for each in current.groups if self._rule.covers(each.slot)}:
-            attributes = _reduced_set(self._rule.edits, current.get(slot), slot, has_tokens)
-            if attributes is not None:
+        for slot, group in groups.items():
+            if group not in known:
+                present = current.get(slot) if self._rule.covers(slot) else ()
+                known[group] = _reduced_set(self._rule.edits, present, slot, has_tokens)
+            if (attributes := known[group]) is not None:
                 changed[slot] = attributes
         return current.with_slots(changed)
 

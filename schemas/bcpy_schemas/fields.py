@@ -220,6 +220,10 @@ class Trailing(When):
         super().__init__(left(1), subcon)
 
 
+def _is_one_operand(field: Field) -> bool:
+    return isinstance(field, Operand) and field.role is not Role.TYPED_VALUE
+
+
 class Rest(Field):
     """Repeats a field while the record has enough operands left for it."""
 
@@ -230,7 +234,7 @@ class Rest(Field):
         self.flagbuildnone = True
 
     def _parse(self, stream: Any, context: Any, path: str) -> Any:
-        if isinstance(self.subcon, Operand) and self.subcon.role is not Role.TYPED_VALUE:
+        if _is_one_operand(self.subcon):
             return stream.take(stream.left, path)
         items: list[Any] = ListContainer()
         while stream.left >= self.stride:
@@ -254,6 +258,8 @@ class Counted(Field):
         (count,) = stream.take(1, path)
         if count > stream.left:
             raise LayoutError(f"the record is too short for {count} of {field_name(path)}")
+        if _is_one_operand(self.subcon):
+            return stream.take(count, path)
         return [parse_field(self.subcon, stream, context, path) for _ in range(count)]
 
     def _build(self, obj: Any, stream: Any, context: Any, path: str) -> Any:

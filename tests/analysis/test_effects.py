@@ -47,7 +47,7 @@ def test_a_calls_attributes_combine_with_its_callees_and_follow_edits():
     assert held(effects.of_call(call)) == {"may_write", "is_nounwind", "will_return"}
     assert effects.has_side_effects(call)
     module.functions["g"].attributes.add("memory(read)")
-    assert effects.idle_calls([call]) == [call]
+    assert not effects.has_side_effects(call)
 
 
 @pytest.mark.parametrize("release", [17, 18])

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import cython
 
 from bcpy.analysis.effects import CallEffects
 from bcpy.attributes.value import find
-from bcpy.ir.symbols import CallSite, Function
+from bcpy.ir.symbols import CallSite, Function, Survey
 from bcpy.transforms.passes.wording import callee_text, warn_if_opaque
 from bcpy_schemas.instructions import CALL, InstructionLayout
 
@@ -25,7 +27,13 @@ def run(module: Module, log: Log) -> None:
             sweeper.sweep(function)
 
 
+@cython.final
+@cython.cclass
 class _Sweeper:
+    types: Any
+    effects: CallEffects
+    log: Any
+
     def __init__(self, module: Module, log: Log) -> None:
         self.types = module.types
         self.effects = CallEffects(module)
@@ -49,12 +57,17 @@ class _Sweeper:
             self._explain(function)
 
     def _may_have_dead_code(self, function: Function) -> bool:
-        survey = function.survey
-        return survey.has_unused_values or any(
-            map(_is_dispensable, self.effects.idle_calls(survey.calls))
-        )
+        survey: Survey = function.survey
+        call: CallSite
+        if survey.has_unused_values:
+            return True
+        for call in survey.calls:  # noqa: SIM110 (a generator would not be compiled inline)
+            if not call.is_used and self._can_go(call):
+                return True
+        return False
 
-    def _can_go(self, call: CallSite) -> bool:
+    @cython.ccall
+    def _can_go(self, call: CallSite) -> cython.bint:
         return not self.effects.has_side_effects(call) and _is_dispensable(call)
 
     def _explain(self, function: Function) -> None:

@@ -1,0 +1,2 @@
+from bcpy.analysis.effects cimport CallEffects
+from bcpy.ir.symbols cimport CallSite, Function, Survey
