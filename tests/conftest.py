@@ -1,3 +1,5 @@
+import signal
+
 from hypothesis import HealthCheck, settings
 
 from tests.support import llvm
@@ -15,6 +17,8 @@ settings.load_profile("quick")
 
 
 def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and the programs that tests interrupt would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "absent(reason): the test's input is not on this machine")
 
 
