@@ -4,6 +4,7 @@ import pytest
 
 import bcpy
 from bcpy.collector import collecting_rarely
+from tools.llvm import CHECKOUT
 
 
 @pytest.fixture(params=[(0, 10, 10), (700, 11, 12), (5_000_000, 10, 10)])
@@ -16,7 +17,7 @@ def thresholds(request):
 
 def test_a_programs_own_thresholds_come_back_even_after_an_error(thresholds):
     with pytest.raises(bcpy.UsageError):
-        bcpy.rewrite(bcpy.load("fixtures/kernel.bc"), add="no such attribute")
+        bcpy.rewrite(bcpy.load(CHECKOUT / "fixtures" / "kernel.bc"), add="no such attribute")
     assert gc.get_threshold() == thresholds
 
 

@@ -67,10 +67,10 @@ class Printer:
                 shown = [f" {name}={_text(each)}" for name, each in fields.items() if each != []]
                 self.line(depth, run.name(index) + "".join(shown))
                 continue
-            code: object = entries.codes.data[index]
-            if (name := names.get(code)) is None:  # type: ignore[call-overload]
-                name = names[code] = run.name(index).encode()  # type: ignore[index]
-            at: Py_ssize_t = self._start_line(self.size, depth, name)
+            code: ulonglong = entries.codes.data[index]
+            if (record_name := names.get(code)) is None:
+                record_name = names[code] = run.name(index).encode()
+            at: Py_ssize_t = self._start_line(self.size, depth, record_name)
             start: Py_ssize_t = entries.starts.data[index]
             self.size = self._operands(at, block, start, entries.starts.data[index + 1])
 

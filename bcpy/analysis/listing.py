@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Texts = tuple[str, ...]
 
-_make_named = tuple.__new__  # a named tuple's own constructor is interpreted, and thrice as slow
+_make_named = tuple.__new__  # a named tuple's own constructor is interpreted
 
 
 class Slots(NamedTuple):

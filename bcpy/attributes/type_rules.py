@@ -17,7 +17,7 @@ _FLOAT_STRUCTS_SINCE = 20
 _BYVAL_ALIGN_LIMITED = (15, 18)
 _MAX_BYVAL_ALIGN = 1 << 14
 
-_COPIED = frozenset({"byval", "byref", "inalloca", "preallocated"})
+IN_MEMORY = frozenset({"byval", "byref", "inalloca", "preallocated"})
 
 
 def type_faults(
@@ -80,7 +80,9 @@ def _pointee_complaint(attribute: Attribute, facts: TypeFacts, site: Site) -> st
         return f"needs a type, as in {attribute.name}(i32)"
     if stated and facts.pointee not in (None, stated) and attribute.name != "sret":
         return f"must name the type that {facts.text} points to"
-    if attribute.name in _COPIED and not (site.is_sized(stated) if stated else facts.pointee_sized):
+    if attribute.name in IN_MEMORY and not (
+        site.is_sized(stated) if stated else facts.pointee_sized
+    ):
         return "needs a type with a size"
     return None
 

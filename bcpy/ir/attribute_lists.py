@@ -76,6 +76,7 @@ class AttributeList:
 
     def with_slot(self, slot: int, attributes: AttributeSet) -> AttributeList:
         """The list with one slot replaced; itself if that changes nothing. Checks nothing."""
+        # Not by `with_slots`: every distinct list of every file in a batch comes through here.
         if _same(attributes, self.get(slot)):
             return self
         index: ulonglong = slot

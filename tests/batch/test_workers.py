@@ -122,10 +122,9 @@ def is_running(process_id):
 )
 def test_workers_end_quietly_with_their_parent(tmp_path, send, number):
     script = """if True:
-        import signal, sys
+        import sys
         from bcpy.batch.workers import run_in_order
         from tests.batch.tasks import hang
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             list(run_in_order(hang, sys.argv[1:] * 9, jobs=3))
         except KeyboardInterrupt:

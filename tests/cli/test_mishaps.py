@@ -42,7 +42,6 @@ def run_under_way(folder):
             stdout=writing,
             stderr=subprocess.PIPE,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         ) as process,
         open(reading, "rb", buffering=0) as lines,
     ):

@@ -1,12 +1,12 @@
 import shlex
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 import bcpy
+from tests.batch.tasks import wait_until
 from tests.support import llvm
 from tests.support.cli import ENVIRONMENT, command_line, run
 
@@ -32,13 +32,6 @@ def script(body):
     dis = shlex.quote(llvm.tool("llvm-dis", 22))
     Path("the test.sh").write_text(f'F=$1; has() {{ {dis} "$F" -o - | grep -q "$1"; }}\n{body}')
     return "sh 'the test.sh'"
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def is_running(pid):
@@ -88,7 +81,7 @@ def test_a_timeout_kills_the_tests_children_and_is_not_interesting(path):
     test = script("has cold || exit 1; has noinline && exit; sleep 60 & echo $! > pid; wait")
     (found,) = run("reduce", path, "--test", test, "-o", "o", "--timeout", 2, "--json").json
     assert found["count"] == 2 and found["timeouts"]
-    wait_for(lambda: not is_running(Path("pid").read_text().strip()))
+    wait_until(lambda: not is_running(Path("pid").read_text().strip()))
 
 
 @pytest.mark.parametrize(("number", "jobs"), [(signal.SIGINT, 1), (signal.SIGTERM, 2)])
@@ -97,10 +90,10 @@ def test_an_interruption_keeps_the_best_so_far_and_ends_the_tests(path, number, 
     test = script(f"has also || exit 1; has needed || has cold || {{ {hang}; }}")
     arguments = command_line("reduce", path, "--test", test, "-o", "o", "-j", jobs)
     with subprocess.Popen(arguments, env=ENVIRONMENT, stderr=subprocess.PIPE) as process:
-        wait_for(Path("pid").exists)
+        wait_until(Path("pid").exists)
         process.send_signal(number)
         assert b"interrupted: " in process.communicate(timeout=30)[1]
     assert process.returncode == 130
     text = llvm.disassemble(Path("o").read_bytes(), 22)
     assert "also" in text and "needed" not in text
-    wait_for(lambda: not is_running(Path("pid").read_text().strip()))
+    wait_until(lambda: not is_running(Path("pid").read_text().strip()))

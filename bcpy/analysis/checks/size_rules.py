@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from bcpy.attributes.site import Fault, fault
+from bcpy.attributes.type_rules import IN_MEMORY
 from bcpy.attributes.value import FUNCTION_SLOT
 from bcpy.ir.attribute_lists import AttributeList
 from bcpy.ir.sizes import Sizes
 from bcpy_schemas.attribute_kinds import Form
 
-_IN_MEMORY = ("byval", "byref", "inalloca", "preallocated")
 _TOO_MANY_BYTES = 1 << 32
 _LIMITED_SINCE = 19
 
@@ -21,7 +21,7 @@ def size_faults(attribute_list: AttributeList, sizes: Sizes, release: float) -> 
     syntax = attribute_list.table.module.type_syntax
     for slot, attributes in attribute_list.slots().items():
         for each in attributes if slot != FUNCTION_SLOT else ():
-            is_limited = each.name in _IN_MEMORY and each.form == Form.TYPE
+            is_limited = each.name in IN_MEMORY and each.form == Form.TYPE
             size = sizes.of(syntax.id_of(each.value)) if is_limited else None
             if size and size.bytes >= _TOO_MANY_BYTES:
                 yield fault("attribute-value", slot, each, "is of 4 GB or more")
