@@ -40,18 +40,20 @@ _shared_abbreviation = lru_cache(512)(Abbreviation)
 
 
 class BitReader:
-    """Reads blocks out of one stream. `origin` is the stream's bit offset in its file."""
+    """Reads blocks out of one stream. `origin` is the stream's bit offset in its file.
+
+    Reading a number never raises, so that it compiles to a few inline instructions. `_check`
+    finds one that was too wide or past the end, once for each entry.
+    """
 
     def __init__(self, data: bytes | bytearray | memoryview, origin: int = 0) -> None:
         self.data = memoryview(data)
         self.origin = origin
         self.words: Any = self.data[: len(self.data) & ~3].cast("I")
-        self.end_word = 0
-        self._seek(0)
+        self._enter(0, 0)
 
     def read(self, block: RawBlock, info: BlockInfo, into: Entries | None = None) -> Entries:
-        self._seek(block.start >> 2)
-        self.end_word = block.end >> 2
+        self._enter(block.start, block.end)
         entries: Entries = self._new_entries() if into is None else into
         entries.block_id, entries.width = block.id, block.width
         self._decode(entries, info)
@@ -61,8 +63,7 @@ class BitReader:
         self, parent: Entries, index: Py_ssize_t, info: BlockInfo, into: Entries | None = None
     ) -> Entries:
         """Decodes a sub-block. A loop over many passes `into`, to reuse its arrays."""
-        self._seek(parent.operand(index, 1) >> 2)
-        self.end_word = parent.operand(index, 2) >> 2
+        self._enter(parent.operand(index, 1), parent.operand(index, 2))
         entries: Entries = self._new_entries() if into is None else into
         entries.block_id, entries.width = parent.codes.data[index], parent.operand(index, 0)
         self._decode(entries, info)
@@ -70,19 +71,20 @@ class BitReader:
 
     def read_top_level(self, start: Py_ssize_t) -> RawBlock | None:
         """The block whose header is at byte `start`, or `None` if something else is there."""
-        self._seek(start >> 2)
-        self.end_word = len(self.words)
-        if self._fixed(bitstream.TOP_LEVEL_WIDTH) != _ENTER_BLOCK:
+        self._enter(start, len(self.data))
+        kind: ulonglong = self._fixed(bitstream.TOP_LEVEL_WIDTH)
+        self._check()
+        if kind != _ENTER_BLOCK:
             return None
         extent: Vector = Vector()
         return RawBlock(self._skip_block(extent), *extent.slice(0, extent.size))
 
     def _new_entries(self) -> Entries:
         """A guess at the block's size saves most of the steps of growing."""
-        return Entries(min(self.end_word - self.next_word, _MOST_WORDS_GUESSED_FROM))
+        return Entries(min(self.end_word - self._next_word(), _MOST_WORDS_GUESSED_FROM))
 
     def _decode(self, entries: Entries, info: BlockInfo) -> int:
-        start: Py_ssize_t = self._position()
+        start: Py_ssize_t = self.position
         kind: ulonglong
         code: ulonglong
         choice: Py_ssize_t
@@ -100,7 +102,7 @@ class BitReader:
                     code = self._abbreviated(entries.defined[choice - len(inherited)], entries)
                 else:
                     return self._fail(f"abbreviation {kind} is used but not defined")
-                allowed: Py_ssize_t = _OPERANDS_PER_BIT * (self._position() - start)
+                allowed: Py_ssize_t = _OPERANDS_PER_BIT * (self.position - start)
                 if entries.operands.size > allowed + _OPERAND_ALLOWANCE:
                     return self._fail("a block decodes to more operands than the limit")
             elif kind == _UNABBREVIATED:
@@ -112,11 +114,14 @@ class BitReader:
             else:
                 code = len(entries.defined)
                 entries.defined.append(self._definition())
-            entries.close(kind, code, self._position(), False)
+            self._check()
+            entries.close(kind, code, self.position, False)
+        self._check()
         if self._left() >= 32:
             return self._fail("a block ends before its stated length")
         return 0
 
+    @cython.boundscheck(False)  # it makes room first
     def _unabbreviated(self, operands: Vector) -> int:
         code: ulonglong = self._vbr(_OPERAND_VBR)
         count: Py_ssize_t = self._count(_OPERAND_VBR)
@@ -128,53 +133,57 @@ class BitReader:
         operands.size += count
         return code
 
+    @cython.boundscheck(False)  # likewise, and there is a step for each scalar and for the array
     def _abbreviated(self, abbreviation: Abbreviation, entries: Entries) -> int:
-        steps: Vector = abbreviation.steps
-        operands: Vector = entries.operands
         index: Py_ssize_t
-        count: Py_ssize_t
-        if abbreviation.scalars == 0:
+        count: Py_ssize_t = abbreviation.scalars - 1
+        size: Py_ssize_t = entries.operands.size
+        if count < 0:
             self._fail("a record's abbreviation has a misplaced array or blob")
-        code: ulonglong = self._scalar(steps.data[0], steps.data[1])
-        if operands.size + abbreviation.scalars > operands.capacity:
-            operands.reserve(abbreviation.scalars)
-        for index in range(1, abbreviation.scalars):
-            operands.data[operands.size] = self._scalar(
-                steps.data[2 * index], steps.data[2 * index + 1]
+        code: ulonglong = self._scalar(abbreviation.steps.data[0], abbreviation.steps.data[1])
+        if size + count > entries.operands.capacity:
+            entries.operands.reserve(count)
+        for index in range(count):
+            entries.operands.data[size + index] = self._scalar(
+                abbreviation.steps.data[2 * index + 2], abbreviation.steps.data[2 * index + 3]
             )
-            operands.size += 1
+        entries.operands.size = size = size + count
         if abbreviation.has_array:
-            encoding: ulonglong = steps.data[steps.size - 2]
-            value: ulonglong = steps.data[steps.size - 1]
+            encoding: ulonglong = abbreviation.steps.data[2 * count + 2]
+            value: ulonglong = abbreviation.steps.data[2 * count + 3]
             count = self._count(1)
-            if operands.size + count > operands.capacity:
-                operands.reserve(count)
-            for index in range(operands.size, operands.size + count):
-                operands.data[index] = self._scalar(encoding, value)
-            operands.size += count
+            if size + count > entries.operands.capacity:
+                entries.operands.reserve(count)
+            for index in range(size, size + count):
+                entries.operands.data[index] = self._scalar(encoding, value)
+            entries.operands.size += count
         elif abbreviation.has_blob:
-            count = self._count(8)
-            start: Py_ssize_t = 4 * self.next_word
-            if start + count > 4 * self.end_word:
-                self._fail("a blob runs past the end of its block")
-            entries.blobs[entries.size] = self.data[start : start + count]
-            self._seek((start + count + 3) >> 2)
+            self._blob(entries)
         return code
+
+    def _blob(self, entries: Entries) -> int:
+        count: Py_ssize_t = self._count(8)
+        start: Py_ssize_t = 4 * self._next_word()
+        if start + count > 4 * self.end_word:
+            self._fail("a blob runs past the end of its block")
+        entries.blobs[entries.size] = self.data[start : start + count]
+        return self._seek((start + count + 3) >> 2)
 
     def _skip_block(self, operands: Vector) -> int:
         block_id: ulonglong = self._vbr(_BLOCK_ID_VBR)
         width: ulonglong = self._vbr(_BLOCK_WIDTH_VBR)
-        self._seek(self.next_word)
+        self._seek(self._next_word())
         length: Py_ssize_t = self._fixed(32)
+        self._check()
         if not 0 < width <= _MAX_WIDTH:
             self._fail(f"block {block_id} has abbreviation ids {width} bits wide")
-        if length > self.end_word - self.next_word:
-            missing = 4 * (length - self.end_word + self.next_word)
+        if length > self.end_word - self._next_word():
+            missing = 4 * (length - self.end_word + self._next_word())
             self._fail(f"cut or damaged: block {block_id} lacks its last {missing} bytes")
         operands.append(width)
-        operands.append(4 * self.next_word)
-        self._seek(self.next_word + length)
-        operands.append(4 * self.next_word)
+        operands.append(4 * self._next_word())
+        self._seek(self._next_word() + length)
+        operands.append(4 * self._next_word())
         return block_id
 
     def _definition(self) -> Abbreviation:
@@ -189,20 +198,25 @@ class BitReader:
                 self._fail("an abbreviation has an unknown encoding")
             sized = encoding in (_FIXED, _VBR)
             operands.append((encoding, self._vbr(bitstream.ENCODING_WIDTH_VBR) if sized else 0))
+        self._check()
         try:
             shared = len(operands) <= _LONGEST_SHARED
             return _shared_abbreviation(tuple(operands)) if shared else Abbreviation(operands)
         except ValueError as error:
-            raise BitcodeError(str(error), self.origin + self._position()) from None
+            raise BitcodeError(str(error), self.origin + self.position) from None
 
     def _count(self, bits_each: cython.int) -> int:
         """A count of things, checked before anything is allocated for them."""
         count: ulonglong = self._vbr(_OPERAND_VBR)
-        left: ulonglong = self._left()
+        left: ulonglong = max(self._left(), 0)
         if count > left or count * bits_each > left:
-            self._fail(f"a count of {count} exceeds the bits left in its block")
+            self._fail_count(count)
         return count
 
+    def _fail_count(self, count: ulonglong) -> int:
+        return self._fail(f"a count of {count} exceeds the bits left in its block")
+
+    @cython.boundscheck(False)  # six bits index 64 characters
     def _scalar(self, encoding: ulonglong, value: ulonglong) -> int:
         if encoding == _VBR:
             return self._vbr(value)
@@ -217,48 +231,65 @@ class BitReader:
         more: ulonglong = 1
         more <<= width - 1
         chunk: ulonglong = self._fixed(width)
-        value: ulonglong = chunk & (more - 1)
+        return chunk if chunk < more else self._rest_of_vbr(chunk - more, width)
+
+    def _rest_of_vbr(self, value: ulonglong, width: cython.int) -> int:
+        more: ulonglong = 1
+        more <<= width - 1
+        chunk: ulonglong = more
         shift: cython.int = 0
         while chunk & more:
             shift += width - 1
             chunk = self._fixed(width)
             if shift > 63 or (chunk & (more - 1)) >> (64 - shift):
-                self._fail("a number is wider than 64 bits")
+                self.is_too_wide = True
+                break
             value |= (chunk & (more - 1)) << shift
         return value
 
+    @cython.boundscheck(False)  # `_enter` keeps `end_word` within the words
     def _fixed(self, width: cython.int) -> int:
-        if self.bit_count < width:
-            self._refill()
+        """Up to 32 bits. Past the end of the block they are zeros."""
+        word: Py_ssize_t = self.position >> 5
+        bits: ulonglong = 0
+        if word + 1 < self.end_word:
+            bits = self.words[word + 1]
+            bits = bits << 32 | self.words[word]
+        elif word < self.end_word:
+            bits = self.words[word]
+        bits >>= self.position & 31
+        self.position += width
         one: ulonglong = 1
-        value: ulonglong = self.bits & ((one << width) - 1)
-        self.bits >>= width
-        self.bit_count -= width
-        return value
+        return bits & ((one << width) - 1)
 
-    def _refill(self) -> int:
-        """Blocks end on a word, so this is the one place where reading can overrun."""
-        if self.next_word >= self.end_word:
-            self._fail("cut or damaged: a record runs past the end of its block")
-        word: ulonglong = self.words[self.next_word]
-        self.bits |= word << self.bit_count
-        self.bit_count += 32
-        self.next_word += 1
-        return 0
+    def _enter(self, start: Py_ssize_t, end: Py_ssize_t) -> int:
+        """Both are in bytes."""
+        if start < 0 or end >> 2 > len(self.words):
+            raise IndexError("a block lies outside its stream")
+        self.end_word: int = end >> 2
+        self.is_too_wide: bool = False
+        return self._seek(start >> 2)
 
     def _seek(self, word: Py_ssize_t) -> int:
-        self.next_word = word
-        self.bits = self.bit_count = 0
+        self.position: int = 32 * word
         return 0
 
-    def _position(self) -> int:
-        return 32 * self.next_word - self.bit_count
+    def _next_word(self) -> int:
+        return (self.position + 31) >> 5
 
     def _left(self) -> int:
-        return 32 * self.end_word - self._position()
+        return 32 * self.end_word - self.position
+
+    def _check(self) -> int:
+        return self._fail("") if self.is_too_wide or self._left() < 0 else 0
 
     def _fail(self, cause: str) -> int:
-        raise BitcodeError(cause, self.origin + self._position())
+        """What follows a bad number is noise, so that is the cause if there was one."""
+        if self.is_too_wide:
+            cause = "a number is wider than 64 bits"
+        elif self._left() < 0:
+            cause = "cut or damaged: a record runs past the end of its block"
+        raise BitcodeError(cause, self.origin + min(self.position, 32 * self.end_word))
 
 
 def block_info(entries: Entries) -> BlockInfo:

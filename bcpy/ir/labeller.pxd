@@ -46,6 +46,10 @@ cdef class Labeller:
     cdef inline bint _holds(self, unsigned long long test, Vector steps, Py_ssize_t at) except -1
     cdef inline int _take(self, Py_ssize_t slot, unsigned long long label,
                           unsigned long long role) except -1
+    cdef inline Py_ssize_t _start(self, Program program, Labelled out, Py_ssize_t index) except -1
+    cdef bint _is_wide(self, unsigned long long type_id) except -1
+    cdef int _take_numbers(self, unsigned long long label) except -1
+    cdef inline int _take_needed(self, unsigned long long label, unsigned long long role) except -1
     cdef int _take_forward(self, Py_ssize_t slot, unsigned long long value,
                            unsigned long long role) except -1
     cdef int _take_arguments(self, Vector steps, Py_ssize_t at) except -1

@@ -28,6 +28,8 @@ _STEP_SIZE = cython.declare(Py_ssize_t, plan.STEP_SIZE)
 _END = cython.declare(ulonglong, int(Step.END))
 _TAKE = cython.declare(ulonglong, int(Step.TAKE))
 _TAKE_REST = cython.declare(ulonglong, int(Step.TAKE_REST))
+_TAKE_IF_LEFT = cython.declare(ulonglong, int(Step.TAKE_IF_LEFT))
+_TAKE_NUMBERS = cython.declare(ulonglong, int(Step.TAKE_NUMBERS))
 _TAKE_ARGUMENTS = cython.declare(ulonglong, int(Step.TAKE_ARGUMENTS))
 _JUMP = cython.declare(ulonglong, int(Step.JUMP))
 _SKIP_UNLESS = cython.declare(ulonglong, int(Step.SKIP_UNLESS))
@@ -116,46 +118,54 @@ class Labeller:
         self.operands = self.labels = self.resolved = self.uses  # until the first record
         self.index = self.position = self.stop = 0
 
+    @cython.boundscheck(False)  # the plan's steps and registers are bcpy's own
     def label(self, program: Program, out: Labelled, index: Py_ssize_t) -> int:
         """Labels a record whose code the program knows."""
-        steps: Vector = program.steps
-        position: Py_ssize_t
-        at: Py_ssize_t = program.starts.data[out.entries.codes.data[index]]
+        at: Py_ssize_t = self._start(program, out, index)
+        while True:
+            step: ulonglong = program.steps.data[at]
+            slot: Py_ssize_t = program.steps.data[at + 1]
+            if step <= _TAKE_IF_LEFT:
+                if self.position < self.stop:
+                    self._take(slot, program.steps.data[at + 2], program.steps.data[at + 3])
+                    if step == _TAKE_REST:
+                        continue
+                elif step == _TAKE:
+                    return self._fail_short(program.steps.data[at + 2])
+                else:
+                    self.registers.data[slot] = _ABSENT
+            elif step == _END:
+                return 0
+            elif step >= _SKIP_UNLESS:
+                if not self._holds(step - _SKIP_UNLESS, program.steps, at):
+                    self.registers.data[slot] = _ABSENT
+                    at = program.steps.data[at + 5]
+                    continue
+            elif step == _TAKE_ARGUMENTS:
+                self._take_arguments(program.steps, at)
+            elif step == _TAKE_NUMBERS:
+                self._take_numbers(program.steps.data[at + 2])
+            elif step == _JUMP or self.registers.data[slot] == 0:
+                at = program.steps.data[at + 5]
+                continue
+            else:
+                self.registers.data[slot] -= 1
+            at += _STEP_SIZE
+
+    def _start(self, program: Program, out: Labelled, index: Py_ssize_t) -> int:
+        """Returns the record's first step. The steps rely on the room that is checked here."""
         if out is not self.out:
             self.out, self.operands = out, out.entries.operands
             self.labels, self.resolved = out.labels, out.resolved
         self.index = index
         self.position = out.entries.starts.data[index]
         self.stop = out.entries.starts.data[index + 1]
-        while True:
-            step: ulonglong = steps.data[at]
-            slot: Py_ssize_t = steps.data[at + 1]
-            if step == _TAKE:
-                self._take(slot, steps.data[at + 2], steps.data[at + 3])
-            elif step >= _SKIP_UNLESS:
-                if not self._holds(step - _SKIP_UNLESS, steps, at):
-                    self.registers.data[slot] = _ABSENT
-                    at = steps.data[at + 5]
-                    continue
-            elif step == _TAKE_REST and steps.data[at + 3] < _TYPE:  # numbers or text
-                for position in range(self.position, self.stop):
-                    self.labels.data[position] = steps.data[at + 2]
-                    self.resolved.data[position] = self.operands.data[position]
-                self.position = self.stop
-            elif step == _TAKE_REST:
-                while self.position < self.stop:
-                    self._take(_SCRATCH, steps.data[at + 2], steps.data[at + 3])
-            elif step == _END:
-                return 0
-            elif step == _TAKE_ARGUMENTS:
-                self._take_arguments(steps, at)
-            elif step == _JUMP or self.registers.data[slot] == 0:
-                at = steps.data[at + 5]
-                continue
-            else:
-                self.registers.data[slot] -= 1
-            at += _STEP_SIZE
+        if self.stop > self.labels.size:
+            raise IndexError("the block is not prepared")
+        at: Py_ssize_t = program.starts.data[out.entries.codes.data[index]]
+        return at
 
+    @cython.boundscheck(False)
     def _holds(self, test: ulonglong, steps: Vector, at: Py_ssize_t) -> bool:
         left: ulonglong = self.stop - self.position
         if test == _LEFT:
@@ -173,14 +183,29 @@ class Labeller:
             masked: ulonglong = value & steps.data[at + 3]
             return masked == expected
         if test == _WIDE:
-            width: ulonglong = self.types.fields(value).get("width", 0)
-            return width > 64
+            return self._is_wide(value)
         return (value != _ABSENT) == (test == _PRESENT)
 
+    def _is_wide(self, type_id: ulonglong) -> bool:
+        width: ulonglong = self.types.fields(type_id).get("width", 0)
+        return width > 64
+
+    def _take_numbers(self, label: ulonglong) -> int:
+        position: Py_ssize_t
+        for position in range(self.position, self.stop):
+            self.labels.data[position] = label
+            self.resolved.data[position] = self.operands.data[position]
+        self.position = self.stop
+        return 0
+
+    def _take_needed(self, label: ulonglong, role: ulonglong) -> int:
+        if self.position == self.stop:
+            return self._fail_short(label)
+        return self._take(_SCRATCH, label, role)
+
+    @cython.boundscheck(False)  # an operand is left, and each value has a type and a count of uses
     def _take(self, slot: Py_ssize_t, label: ulonglong, role: ulonglong) -> int:
         position: Py_ssize_t = self.position
-        if position == self.stop:
-            return self._fail_short(label)
         operand: ulonglong = self.operands.data[position]
         self.position += 1
         self.labels.data[position] = label
@@ -205,7 +230,7 @@ class Labeller:
         elif role in (_TYPE, _FORWARD_TYPE) and self.types is not None:
             type_count: ulonglong = self.types.rows.size
             if operand >= type_count:
-                self.types.code(operand)  # raises the error
+                self.types.check(operand)
         self.resolved.data[position] = self.registers.data[slot] = operand
         return 0
 
@@ -215,7 +240,7 @@ class Labeller:
         if self.use_weight:
             self.forward_uses.append(value)
         if role == _TYPED_VALUE:
-            self._take(_SCRATCH, _FORWARD_TYPE_LABEL, _FORWARD_TYPE)
+            self._take_needed(_FORWARD_TYPE_LABEL, _FORWARD_TYPE)
             self.register_types.data[slot] = self.registers.data[_SCRATCH]
         return 0
 
@@ -224,18 +249,19 @@ class Labeller:
         self.function_type = self.registers.data[_FUNCTION_TYPE]
         if self.function_type == _ABSENT:
             self.function_type = self.types.pointee(self.register_types.data[_CALLEE])
-        count: Py_ssize_t = self.types.parameter_count(self.function_type)
-        is_plain: cython.bint = self.types.takes_only_values(self.function_type)
+        count: Py_ssize_t = self.types.plain_parameter_count(self.function_type)
         for index in range(count):
-            code: ulonglong = 0
-            if not is_plain:
-                code = self.types.code(self.types.parameter(self.function_type, index))
+            self._take_needed(steps.data[at + 2], _VALUE)
+        if count >= 0:
+            return 0
+        for index in range(self.types.parameter_count(self.function_type)):
+            code: ulonglong = self.types.code(self.types.parameter(self.function_type, index))
             if code == _LABEL_TYPE:
-                self._take(_SCRATCH, steps.data[at + 3], _BLOCK)
+                self._take_needed(steps.data[at + 3], _BLOCK)
             elif code == _METADATA_TYPE:
-                self._take(_SCRATCH, steps.data[at + 4], _RELATIVE_METADATA)
+                self._take_needed(steps.data[at + 4], _RELATIVE_METADATA)
             else:
-                self._take(_SCRATCH, steps.data[at + 2], _VALUE)
+                self._take_needed(steps.data[at + 2], _VALUE)
         return 0
 
     def error(self, cause: str) -> BitcodeError:

@@ -45,6 +45,9 @@ _INTEGER = cython.declare(ulonglong, constants.INTEGER.code)
 _DATA = cython.declare(ulonglong, constants.DATA.code)
 _ALLOCA_EXPLICIT_TYPE = cython.declare(ulonglong, instructions.ALLOCA_EXPLICIT_TYPE)
 
+_VOID = cython.declare(ulonglong, types.VOID.code)
+_VECTOR = cython.declare(ulonglong, types.VECTOR.code)
+
 _NONE = cython.declare(ulonglong, int(Result.NONE))
 _STATED = cython.declare(ulonglong, int(Result.STATED))
 _SAME = cython.declare(ulonglong, int(Result.SAME))
@@ -254,7 +257,7 @@ class Scanner:
         if rule == _RETURNED:
             self.signatures.append(self.labeller.function_type)
             result: ulonglong = self.types.result(self.labeller.function_type)
-            return _ABSENT if self.types.is_void(result) else result
+            return _ABSENT if self.types.codes.data[result] == _VOID else result
         stated: ulonglong = self.labeller.registers.data[_TYPE]
         if rule == _STATED or (rule == _LOADED and stated != _ABSENT):
             return stated
@@ -298,6 +301,7 @@ class Scanner:
         at: Py_ssize_t
         shape: ulonglong = source
         pointer: ulonglong = self.types.scalar(source)
+        has_vectors: bint = pointer != source
         pointee: ulonglong = _ABSENT
         for at in range(entries.starts.data[index], entries.starts.data[index + 1]):
             if self.body.labels.data[at] != _VALUE_INDEX:
@@ -308,8 +312,8 @@ class Scanner:
                 if value < cython.cast(ulonglong, self.value_types.size)
                 else self.body.resolved.data[at + 1]
             )
-            if self.types.is_vector(index_type):
-                shape = index_type
+            if self.types.codes.data[index_type] == _VECTOR:
+                shape, has_vectors = index_type, True
             if self.types.opaque_pointers:
                 continue
             if pointee == _ABSENT:
@@ -318,7 +322,7 @@ class Scanner:
                 pointee = self.types.member(pointee, self._field_index(value))
         if pointee != _ABSENT:
             pointer = self.types.pointer_to(pointee, self.types.address_space(pointer))
-        return self.types.shaped_like(shape, pointer)
+        return self.types.shaped_like(shape, pointer) if has_vectors else pointer
 
     def _field_index(self, value: ulonglong) -> int:
         """A struct's index is a constant, or a vector of one constant. Other indices give 0."""

@@ -189,7 +189,7 @@ class Symbols:
         if self._states_address(at, row):
             self.table.pointee(stated)
             return stated
-        self.table.code(stated)
+        self.table.check(stated)
         space: ulonglong = _optional(self.entries, row, positions.address_space, self.program_space)
         if positions.is_variable:
             space = _field(self.entries, row, positions.flags) >> _ADDRESS_SPACE_SHIFT

@@ -63,12 +63,13 @@ class TypeTable:
     def __init__(self, entries: Entries, prefers_opaque_pointers: bool) -> None:
         index: Py_ssize_t
         self.entries = entries
-        self.rows = Vector()
+        self.rows, self.codes = Vector(), Vector()
         self.opaque_pointers = prefers_opaque_pointers
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
             if entries.is_record(index) and code not in (_NUMENTRY, _STRUCT_NAME):
                 self.rows.append(index)
+                self.codes.append(code)
                 if code in (_POINTER, _OPAQUE_POINTER):
                     self.opaque_pointers = code == _OPAQUE_POINTER
         self.stored_count = self.kept_count = self.rows.size
@@ -80,7 +81,10 @@ class TypeTable:
                     pointee: ulonglong = entries.operand(self.rows.data[index], _POINTEE)
                     if pointee < cython.cast(ulonglong, self.stored_count):
                         self.pointers.data[pointee] = index + 1
-        self.plain_functions = Vector()  # by type id: 1 where `takes_only_values` has held
+        # By type id: one more than what `plain_parameter_count` and `result` gave, or 0.
+        self.plain_counts, self.results = Vector(), Vector()
+        self.plain_counts.fill(self.stored_count, 0)
+        self.results.fill(self.stored_count, 0)
         self.boolean = self.last_pointer = -1
         self.last_space = 0
         self.ids: dict[int, dict[tuple[int, ...], int]] = {}
@@ -91,10 +95,13 @@ class TypeTable:
         return self.rows.size
 
     def code(self, type_id: ulonglong) -> int:
-        if type_id >= cython.cast(ulonglong, self.rows.size):
-            raise BitcodeError(f"type {type_id} is used but not defined")
-        code: ulonglong = self.entries.codes.data[self.rows.data[type_id]]
+        self.check(type_id)
+        code: ulonglong = self.codes.data[type_id]
         return code
+
+    def check(self, type_id: ulonglong) -> int:
+        is_defined: cython.bint = type_id < cython.cast(ulonglong, self.rows.size)
+        return 0 if is_defined else _fail_undefined(type_id)
 
     def layout(self, type_id: int) -> Layout | None:
         """`None` for a kind of type that bcpy does not know."""
@@ -109,7 +116,7 @@ class TypeTable:
 
     def name(self, type_id: int) -> bytes:
         """Empty unless the type is a named struct or a target's own."""
-        self.code(type_id)
+        self.check(type_id)
         before = self.rows[type_id] - 1
         entries = self.entries
         if before < 0 or not entries.is_record(before) or entries.codes[before] != _STRUCT_NAME:
@@ -149,7 +156,11 @@ class TypeTable:
 
     def result(self, type_id: ulonglong) -> int:
         """What a function type returns."""
-        return self._type_at(type_id, self._result_position(type_id))
+        self.check(type_id)
+        if not self.results.data[type_id]:
+            self.results.data[type_id] = self._type_at(type_id, self._result_position(type_id)) + 1
+        result: Py_ssize_t = self.results.data[type_id] - 1
+        return result
 
     def parameter_count(self, type_id: ulonglong) -> int:
         count: Py_ssize_t = -1 - self._result_position(type_id)
@@ -165,17 +176,17 @@ class TypeTable:
         index: Py_ssize_t
         return [self.parameter(type_id, index) for index in range(self.parameter_count(type_id))]
 
-    def takes_only_values(self, type_id: ulonglong) -> bool:
-        """Whether no parameter of a function type is a label or metadata. Every call asks."""
-        if type_id >= cython.cast(ulonglong, self.plain_functions.size):
-            self.plain_functions.fill(2 * self.rows.size, 0)
-        if not self.plain_functions.data[type_id]:
+    def plain_parameter_count(self, type_id: ulonglong) -> int:
+        """-1 if a parameter is a label or metadata, and so no value. Every call asks."""
+        self.check(type_id)
+        if not self.plain_counts.data[type_id]:
             index: Py_ssize_t
             for index in range(self.parameter_count(type_id)):
                 if self.code(self.parameter(type_id, index)) in (_LABEL, _METADATA):
-                    return False
-            self.plain_functions.data[type_id] = 1
-        return True
+                    return -1
+            self.plain_counts.data[type_id] = self.parameter_count(type_id) + 1
+        count: Py_ssize_t = self.plain_counts.data[type_id] - 1
+        return count
 
     def integer(self, width: ulonglong) -> int:
         if width == 1 and self.boolean >= 0:  # every comparison asks for it
@@ -228,6 +239,9 @@ class TypeTable:
         if name:
             self._append_record(_STRUCT_NAME, types.STRUCT_NAME.build({"name": name}))
         self.rows.append(self.entries.size)
+        self.codes.append(layout.code)
+        self.plain_counts.append(0)
+        self.results.append(0)
         self._append_record(layout.code, operands)
         return self.rows.size - 1
 
@@ -269,12 +283,16 @@ class TypeTable:
 
     def _type_at(self, type_id: ulonglong, position: Py_ssize_t) -> int:
         found: ulonglong = self.entries.operand(self.rows.data[type_id], position)
-        self.code(found)
+        self.check(found)
         return found
 
     def _optional(self, type_id: ulonglong, position: Py_ssize_t) -> int:
         row: Py_ssize_t = self.rows.data[type_id]
         return self.entries.operand(row, position) if position < self.entries.count(row) else 0
+
+
+def _fail_undefined(type_id: ulonglong) -> int:
+    raise BitcodeError(f"type {type_id} is used but not defined")
 
 
 def _derived_operands(code: ulonglong, first: int, second: int, third: int) -> list[int]:

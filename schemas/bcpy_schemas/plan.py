@@ -20,6 +20,7 @@ from bcpy_schemas.fields import (
     Role,
     Test,
     Text,
+    Trailing,
     TypedValue,
     When,
     left,
@@ -30,15 +31,16 @@ from bcpy_schemas.layout import Layout
 class Step(IntEnum):
     """Each step is `STEP_SIZE` numbers: itself, a register, three arguments and a target."""
 
-    END = 0
-    TAKE = 1  # one operand into the register: (label, role)
-    TAKE_REST = 2  # all that are left: (label, role)
-    TAKE_ARGUMENTS = 3  # the declared parameters: (value label, block label, metadata label)
-    JUMP = 4
-    COUNT_DOWN = 5  # jump if the register is zero, else decrement it
-    SKIP_UNLESS = (
-        6  # plus a `Test`; on failure empty the register and jump: (field, mask, expected)
-    )
+    TAKE = 0  # one operand into the register: (label, role)
+    TAKE_REST = 1  # the same, for all that are left
+    TAKE_IF_LEFT = 2  # the same, or if none is left, empty the register
+    TAKE_NUMBERS = 3  # all that are left, which refer to nothing: (label)
+    TAKE_ARGUMENTS = 4  # the declared parameters: (value label, block label, metadata label)
+    END = 5
+    JUMP = 6
+    COUNT_DOWN = 7  # jump if the register is zero, else decrement it
+    # Plus a `Test`. On failure, empty the register and jump: (field, mask, expected)
+    SKIP_UNLESS = 8
 
 
 STEP_SIZE = 6
@@ -66,7 +68,7 @@ class Plans:
     """`starts[code]` is where a record's steps begin, or 0 where it has no plan."""
 
     def __init__(self, layouts: Mapping[int, Layout]) -> None:
-        self.steps = [0] * STEP_SIZE
+        self.steps: list[int] = [Step.END] * STEP_SIZE
         self.starts = [0] * (max(layouts, default=0) + 1)
         for code, layout in layouts.items():
             start = len(self.steps)
@@ -89,6 +91,9 @@ class Plans:
                 self._add(part, name)
         elif kind is Rest:
             self._add_rest(field, name)
+        elif kind is Trailing and isinstance(field.subcon, Operand):
+            role = field.subcon.role
+            self._step(Step.TAKE_IF_LEFT, register(name), label(name, role), role)
         elif isinstance(field, When):
             test = self._test(field.condition, name)
             self._add(field.subcon, name)
@@ -97,7 +102,7 @@ class Plans:
             self._step(Step.TAKE, register(name), label("count", Role.NUMBER), Role.NUMBER)
             self._loop(self._step(Step.COUNT_DOWN, register(name)), field.subcon, name)
         elif kind is Text and not field.terminated:
-            self._step(Step.TAKE_REST, 0, label(name, Role.CHARACTER), Role.CHARACTER)
+            self._step(Step.TAKE_NUMBERS, 0, label(name, Role.CHARACTER))
         elif kind is Arguments:
             roles = (Role.VALUE, Role.BLOCK, Role.RELATIVE_METADATA)
             self._step(Step.TAKE_ARGUMENTS, 0, *(label(name, role) for role in roles))
@@ -107,8 +112,9 @@ class Plans:
 
     def _add_rest(self, field: Rest, name: str) -> None:
         item = field.subcon
-        if isinstance(item, Operand) and item.role is not Role.TYPED_VALUE:
-            self._step(Step.TAKE_REST, 0, label(name, item.role), item.role)
+        if isinstance(item, Operand):
+            step = Step.TAKE_NUMBERS if item.role <= Role.CHARACTER else Step.TAKE_REST
+            self._step(step, register(""), label(name, item.role), item.role)
         else:
             self._loop(self._test(left(field.stride), name), item, name)
 
