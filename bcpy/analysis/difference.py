@@ -95,7 +95,7 @@ class _Comparison:
         """True only where that is certain without a scan, as it is after most edits."""
         if old.body_entry < 0 or new.body_entry < 0:
             return old.body_entry == new.body_entry
-        if old.calls_edited or new.calls_edited or old.open_body or new.open_body:
+        if any(each.calls_edited or each.encoded or each.open_body for each in (old, new)):
             return False
         return self._do_ids_agree and _body_bytes(old) == _body_bytes(new)
 

@@ -5,7 +5,7 @@ from bcpy.bitstream.reader cimport BitReader
 from bcpy.bitstream.vector cimport Vector
 
 cdef bint _scalar_fits(unsigned long long encoding, unsigned long long width,
-                       unsigned long long value) except -1
+                       unsigned long long value) noexcept
 cdef bint _fits(Abbreviation abbreviation, unsigned long long code, Vector operands,
                 Py_ssize_t start, Py_ssize_t stop, bint has_blob) except -1
 
@@ -35,6 +35,9 @@ cdef class BitWriter:
     cdef inline int _scalar(self, unsigned long long encoding, unsigned long long width,
                             unsigned long long value) except -1
     cdef inline bint _is_watched(self, unsigned long long block_id) except -1
+    cdef int _flush(self) except -1
+    cdef int _long_vbr(self, unsigned long long value, int width) except -1
+    cdef int _borrow(self, object run) except -1
     cdef int _align(self) except -1
     cdef int _header(self, unsigned long long block_id, int width, Py_ssize_t length) except -1
     cdef int _copy_words(self, BitReader source, Py_ssize_t start, Py_ssize_t stop) except -1

@@ -187,10 +187,10 @@ class BitWriter:
             start += 1
         if abbreviation.has_array:
             self._vbr(stop - start, _OPERAND_VBR)
+            encoding: ulonglong = steps.data[steps.size - 2]
+            width: ulonglong = steps.data[steps.size - 1]
             for index in range(start, stop):
-                self._scalar(
-                    steps.data[steps.size - 2], steps.data[steps.size - 1], operands.data[index]
-                )
+                self._scalar(encoding, width, operands.data[index])
         elif abbreviation.has_blob:
             self._vbr(len(blob), _OPERAND_VBR)
             self.raw(blob)
@@ -237,6 +237,11 @@ class BitWriter:
         self.copy(entries, 0, entries.size)
         self.leave()
 
+    def add_block(self, block_id: ulonglong, width: cython.int, contents: bytes) -> None:
+        """Writes a block whose contents are encoded already."""
+        self._header(block_id, width, len(contents) // 4)
+        self._borrow(memoryview(contents))
+
     def _abbreviation(self, kind: ulonglong) -> Any:
         choice: Py_ssize_t = kind
         choice -= _FIRST_ABBREVIATION
@@ -261,12 +266,15 @@ class BitWriter:
 
     def _copy_words(self, source: BitReader, start: Py_ssize_t, stop: Py_ssize_t) -> int:
         if stop - start >= _SHORTEST_BORROWED:
-            self.borrowed.append((self.filled, source.data[4 * start : 4 * stop]))
-            self.borrowed_words += stop - start
-            return 0
+            return self._borrow(source.data[4 * start : 4 * stop])
         self._reserve(stop - start)
         self.words[self.filled : self.filled + stop - start] = source.words[start:stop]
         self.filled += stop - start
+        return 0
+
+    def _borrow(self, run: Any) -> int:
+        self.borrowed.append((self.filled, run))
+        self.borrowed_words += len(run) // 4
         return 0
 
     def _copy_bits(self, source: BitReader, start: Py_ssize_t, stop: Py_ssize_t) -> int:
@@ -294,6 +302,11 @@ class BitWriter:
     def _vbr(self, value: ulonglong, width: cython.int) -> int:
         more: ulonglong = 1
         more <<= width - 1
+        return self._fixed(value, width) if value < more else self._long_vbr(value, width)
+
+    def _long_vbr(self, value: ulonglong, width: cython.int) -> int:
+        more: ulonglong = 1
+        more <<= width - 1
         while value >= more:
             self._fixed(value & (more - 1) | more, width)
             value >>= width - 1
@@ -302,13 +315,15 @@ class BitWriter:
     def _fixed(self, value: ulonglong, width: cython.int) -> int:
         self.pending |= value << self.pending_bits
         self.pending_bits += width
-        if self.pending_bits >= 32:
-            if self.filled == self.capacity:
-                self._reserve(1)
-            self.words[self.filled] = self.pending & _WORD_MASK
-            self.filled += 1
-            self.pending >>= 32
-            self.pending_bits -= 32
+        return self._flush() if self.pending_bits >= 32 else 0
+
+    def _flush(self) -> int:
+        if self.filled == self.capacity:
+            self._reserve(1)
+        self.words[self.filled] = self.pending & _WORD_MASK
+        self.filled += 1
+        self.pending >>= 32
+        self.pending_bits -= 32
         return 0
 
     def _align(self) -> int:
@@ -344,6 +359,7 @@ def _fits(
     return True
 
 
+@cython.boundscheck(False)  # the table has every byte
 def _scalar_fits(encoding: ulonglong, width: ulonglong, value: ulonglong) -> bool:
     if encoding == _VBR:
         return True

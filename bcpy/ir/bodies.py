@@ -9,15 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import cython  # noqa: F401
 
-from bcpy.bitstream.entries import Entries, RawBlock
-from bcpy.bitstream.reader import BitReader
+from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.top_level import HEADER_BYTES
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import BitcodeError, RefusedError
-from bcpy.ir.scanner import Scanner, read_entries
+from bcpy.ir.scanner import Scanner
 from bcpy.ir.surveyor import Surveyor
 from bcpy.ir.symbols import Alias, CallSite, Function, GlobalVariable, Survey
 from bcpy.text import printable
-from bcpy_schemas.bitstream import BlockId
 from bcpy_schemas.instructions import CALL, LAYOUTS, InstructionLayout
 
 if TYPE_CHECKING:
@@ -111,7 +110,7 @@ class Bodies:
 
     def entries(self, function: Function) -> Entries:
         """A body's records. The next call reuses the object."""
-        read_entries(function, self.module.info_at(function.body_entry), self._scratch)
+        self.scanner.read(function, self._scratch)
         return self._scratch
 
     def address_taken(self) -> set[Function]:
@@ -143,17 +142,11 @@ class Bodies:
         ]
         return {each for survey in (self._constants, *surveys) for each in survey.block_addresses}
 
-    def encode(self, write: Callable[[BitWriter], None], expected_bytes: int = 2048) -> Entries:
-        """Entries whose one sub-block is the body that `write` writes."""
+    def encode(self, write: Callable[[BitWriter], None], expected_bytes: int = 2048) -> bytes:
+        """The contents of the block that `write` writes."""
         writer = BitWriter(expected_bytes)
-        width = self.module.block.width
-        writer.enter(BlockId.MODULE, width, [])
-        start = 4 * writer.size
         write(writer)
-        writer.leave()
-        data = writer.finish()
-        block = RawBlock(BlockId.MODULE, width, start, len(data))
-        return BitReader(data).read(block, {}, Entries())  # with no room guessed from its size
+        return b"".join(writer.pieces(HEADER_BYTES // 4))
 
     @cached_property
     def _removers(self) -> tuple[Unused, Eraser]:
@@ -190,13 +183,13 @@ class Bodies:
         body.is_changed = False
         sites = [each.site for each in body.instructions() if each.site is not None]
         self._replace(function, encoded, sites)
+        function.calls_edited = True  # it may have new ones
         self._scan(function, sites)  # a fault in the edit shows now
 
-    def _replace(self, function: Function, encoded: Entries, sites: list[CallSite]) -> None:
+    def _replace(self, function: Function, encoded: bytes, sites: list[CallSite]) -> None:
         if function.surveyed is not None:
             self.stored_calls.setdefault(function, function.surveyed.calls)
         function.encoded = encoded
-        function.calls_edited = True
         function.surveyed = stale = Survey()
         stale.calls, stale.is_stale = sites, True
         self.scanner.function = None

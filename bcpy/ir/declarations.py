@@ -65,8 +65,8 @@ def declare_function(module: Module, name: str, function_type: int) -> Function:
         for function in module.function_list
         if function.encoded
     }
-    for function, entries in edited.items():
-        function.encoded = entries
+    for function, encoded in edited.items():
+        function.encoded = encoded
     if module.string_table is not None and module.version >= schema.STRING_TABLE_VERSION:
         module.string_table.added.extend(encode(name))
     disturbed = set(map(renumbering.moved, module.bodies.disturbed_values))

@@ -17,6 +17,7 @@ cdef class Eraser:
     cdef Vector new_indices
     cdef Vector is_erased
     cdef dict blocks
+    cdef list spares
 
     cdef bint _plan_block(self, Py_ssize_t row) except -1
     cdef bint _knows(self, Entries block, Py_ssize_t row) except -1

@@ -62,6 +62,7 @@ class Eraser:
         self.renumbering = Renumbering(self.scanner, 0)
         self.new_indices, self.is_erased = Vector(), Vector()
         self.blocks: dict[int, Any] = {}
+        self.spares: list[Any] = []  # their arrays serve body after body
 
     def plan(self) -> bool:
         """Says whether it can write the body. It changes none of the scanner's records."""
@@ -141,11 +142,10 @@ class Eraser:
             self.blocks[row] = self.scanner.constants.entries
             return len(parent.blocks(_CONSTANTS)) == 1
         reader: BitReader = parent.source
-        function: Any = self.scanner.function
-        block: Entries = reader.read_child(
-            parent, row, function.module.info_at(function.body_entry)
-        )
-        self.blocks[row] = block
+        if len(self.spares) <= len(self.blocks):
+            self.spares += [Entries(), Entries()]
+        block: Entries = self.spares[len(self.blocks)]
+        self.blocks[row] = reader.read_child(parent, row, self.scanner.info, block)
         index: Py_ssize_t
         for index in range(block.size):
             if block.kinds.data[index] == _ENTER_BLOCK:

@@ -218,6 +218,9 @@ class Module:
         for name in ("functions", "summary_entries", "bodies", "metadata"):
             vars(self).pop(name, None)
         self.bodies.stored_calls = old.stored_calls
+        for function in self.function_list:
+            if function.surveyed and function.surveyed.use_lists:  # those blocks have moved
+                function.surveyed.is_stale = True
         # The bodies are not scanned again, so what the old scanner saw in them is kept.
         for name in ("first_users", "first_constant_users"):
             for code, user in enumerate(getattr(old.scanner, name)):

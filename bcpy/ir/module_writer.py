@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import cython
 from cython import Py_ssize_t, ulonglong
 
-from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.entries import Entries, RawBlock
 from bcpy.bitstream.vector import Vector
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import RefusedError
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _FNENTRY = cython.declare(ulonglong, symbols.FNENTRY.code)
 _FNENTRY_VALUE = cython.declare(Py_ssize_t, symbols.FNENTRY.position("value"))
 _FNENTRY_OFFSET = cython.declare(Py_ssize_t, symbols.FNENTRY.position("offset"))
+_USELIST_VALUE = symbols.USELIST_VALUE.code
 _WORD_MASK = cython.declare(ulonglong, 0xFFFFFFFF)
 _HASH_WORDS = Struct(">5I")
 
@@ -38,6 +39,7 @@ class ModuleWriter:
 
     def __init__(self, module: Any, writer: BitWriter) -> None:
         self.module = module
+        self.scratch: Entries | None = None
         self.writer = writer
         self.actions: dict[int, Callable[[], object]] = {}
         self.insertions: dict[int, list[Callable[[], object]]] = {}
@@ -82,14 +84,13 @@ class ModuleWriter:
                 self.actions[index] = partial(module.types.write, self.writer)
         is_disturbed: cython.bint = bool(self.disturbed_values)
         for function in module.function_list:
-            if not (is_disturbed or function.calls_edited):
-                continue
-            has_stale_orders = is_disturbed and function.last_survey().has_use_lists
-            if has_stale_orders or self._has_stale_lists(function):
+            has_stale_lists: cython.bint = function.calls_edited and self._has_stale_lists(function)
+            if has_stale_lists or (is_disturbed and self._has_stale_orders(function)):
                 self.actions[function.body_entry] = partial(self._write_body, function)
             elif function.encoded is not None:
+                width = entries.operand(function.body_entry, 0)
                 self.actions[function.body_entry] = partial(
-                    self.writer.copy, function.encoded, 0, 1
+                    self.writer.add_block, BlockId.FUNCTION, width, function.encoded
                 )
         for index in entries.records(schema.VSTOFFSET.code):
             self.actions[index] = partial(self._write_offset, index)
@@ -109,6 +110,25 @@ class ModuleWriter:
             if site.written_list_id != file_ids.data[site.list_id]:
                 return True
         return False
+
+    def _has_stale_orders(self, function: Function) -> bool:
+        if function.last_survey().use_lists is None:
+            return False
+        info = self.module.info_at(function.body_entry)
+        return any(
+            self._stale_orders(reader.read(RawBlock(BlockId.USELIST, *extent), info, self.scratch))
+            for reader, *extent in function.survey.use_lists or ()
+        )
+
+    def _stale_orders(self, entries: Entries) -> list[int]:
+        """The rows that order the uses of a value whose uses have changed, in any body."""
+        disturbed: set[int] = self.disturbed_values
+        row: Py_ssize_t
+        return [
+            row
+            for row in entries.records(_USELIST_VALUE)
+            if entries.count(row) and entries.operand(row, entries.count(row) - 1) in disturbed
+        ]
 
     def _plan_attributes(self, attributes: AttributeWriter) -> None:
         if not attributes.is_changed:
@@ -148,7 +168,7 @@ class ModuleWriter:
 
     def _plan_use_lists(self) -> None:
         module = self.module
-        self.disturbed_values = module.bodies.disturbed_values
+        self.disturbed_values, self.scratch = module.bodies.disturbed_values, Entries()
         for index in module.entries.blocks(BlockId.USELIST):
             self.actions[index] = partial(self._write_use_lists, module.read_block(index))
 
@@ -182,13 +202,10 @@ class ModuleWriter:
         writer.leave()
 
     def _write_use_lists(self, entries: Entries) -> None:
-        """Leaves out the orders of values whose uses have changed in some other body."""
-        left = entries.size
-        for index in entries.records(symbols.USELIST_VALUE.code):
-            if self.disturbed_values.intersection(entries.operands_of(index)[-1:]):
-                entries.drop(index)
-                left -= 1
-        if left:
+        stale = self._stale_orders(entries)
+        for row in stale:
+            entries.drop(row)
+        if len(stale) < entries.size:
             self.writer.copy_block(entries)
 
     def _write_offset(self, index: int) -> None:

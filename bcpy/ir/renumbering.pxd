@@ -12,5 +12,6 @@ cdef class Renumbering:
     cdef readonly Vector new_ids
 
     cpdef unsigned long long moved(self, unsigned long long value) except? 0x7BADBAD
+    cdef int _move(self, Entries entries, Py_ssize_t row, Py_ssize_t position) except -1
     cdef int move_operands(self, Entries entries, Labelled labelled,
                            unsigned long long next_id) except -1

@@ -28,7 +28,11 @@ _RELATIVE_METADATA = cython.declare(ulonglong, int(Role.RELATIVE_METADATA))
 _UNABBREVIATED = cython.declare(ulonglong, UNABBREVIATED)
 _DROPPED = cython.declare(ulonglong, DROPPED)
 _ABSENT = cython.declare(ulonglong, ABSENT)
-_HOLDING_VALUES = (metadata.VALUE, metadata.OLD_NODE, metadata.OLD_FN_NODE)
+_CONSTANTS = cython.declare(ulonglong, int(BlockId.CONSTANTS))
+_METADATA = cython.declare(ulonglong, int(BlockId.METADATA))
+_NAMES = cython.declare(ulonglong, int(BlockId.VALUE_SYMTAB))
+_USE_LISTS = cython.declare(ulonglong, int(BlockId.USELIST))
+_HOLDING_VALUES = {each.code for each in (metadata.VALUE, metadata.OLD_NODE, metadata.OLD_FN_NODE)}
 
 
 class Renumbering:
@@ -56,35 +60,34 @@ class Renumbering:
             raise _unknown(reason)
         entries: Entries = scanner.body.entries
         self.move_operands(entries, scanner.body, scanner.first_instruction)
-        info = scanner.module.info_at(function.body_entry)
         writer.enter(entries.block_id, entries.width, entries.inherited)
         for index in range(entries.size):
             if entries.kinds.data[index] == _ENTER_BLOCK:
                 writer.copy(entries, first, index)
                 first = index + 1
-                self.write_block(
-                    writer, entries.source.read_child(entries, index, info), scanner.constants
-                )
+                block = entries.source.read_child(entries, index, scanner.info)
+                self.write_block(writer, block, scanner.constants)
         writer.copy(entries, first, entries.size)
         writer.leave()
 
     def write_block(self, writer: BitWriter, entries: Entries, labels: Any = None) -> None:
         """A block of constants needs the `labels` that the scanner gave it."""
         row: Py_ssize_t
-        if entries.block_id == BlockId.CONSTANTS:
+        if entries.block_id == _CONSTANTS:
             self.move_operands(entries, labels, self.first)
-        elif entries.block_id == BlockId.METADATA:
+        elif entries.block_id == _METADATA:
             self._move_metadata(entries)
-        elif entries.block_id == BlockId.VALUE_SYMTAB:
+        elif entries.block_id == _NAMES:
             for row in entries.records(symbols.ENTRY.code):
                 self._move(entries, row, 0)
-        elif entries.block_id == BlockId.USELIST:
+        elif entries.block_id == _USE_LISTS:
             for row in entries.records(symbols.USELIST_VALUE.code):
                 self._move(entries, row, max(entries.count(row) - 1, 0))
         writer.copy_block(entries)
 
-    def _move(self, entries: Entries, row: Py_ssize_t, position: Py_ssize_t) -> None:
-        entries.set_operand(row, position, self.moved(entries.operand(row, position) & _ID_MASK))
+    def _move(self, entries: Entries, row: Py_ssize_t, position: Py_ssize_t) -> int:
+        value: ulonglong = entries.operand(row, position) & _ID_MASK
+        return entries.set_operand(row, position, self.moved(value))
 
     def move_operands(self, entries: Entries, labelled: Labelled, next_id: ulonglong) -> int:
         """`next_id` is the id of the first value that the block defines."""
@@ -122,14 +125,17 @@ class Renumbering:
 
 def metadata_values(table: Any, entries: Entries) -> list[tuple[int, int]] | None:
     """The row and position of each value in a metadata block. `None` if a record is unknown."""
-    if any(map(entries.records, set(entries.codes) - set(metadata.LAYOUTS))):
-        return None
-    rows = sorted([row for each in _HOLDING_VALUES for row in entries.records(each.code)])
-    return [
-        (row, position)
-        for row in rows
-        for position in value_positions(table, entries.codes[row], entries.operands_of(row))
-    ]
+    row: Py_ssize_t
+    places = []
+    for row in range(entries.size):
+        if not entries.is_record(row):
+            continue
+        code = entries.codes[row]
+        if code not in metadata.LAYOUTS:
+            return None
+        if code in _HOLDING_VALUES:
+            places += [(row, at) for at in value_positions(table, code, entries.operands_of(row))]
+    return places
 
 
 def _mend_index(entries: Entries, offset_row: int, edited: list[int]) -> None:

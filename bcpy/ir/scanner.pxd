@@ -30,11 +30,17 @@ cdef class Scanner:
     cdef readonly Py_ssize_t block_count
     cdef readonly Vector first_users
     cdef readonly Vector first_constant_users
+    cdef readonly dict info
     cdef unsigned long long stack_space
+    cdef Entries entries
+    cdef BitReader reader
+    cdef Py_ssize_t last_info_entry
+    cdef dict last_info
 
     cpdef object scan(self, Function function, bint stored=*)
+    cpdef int read(self, Function function, Entries into, bint stored=*) except -1
     cpdef Labelled home_of(self, Py_ssize_t value)
-    cdef object _scan_records(self, Function function, object info)
+    cdef object _scan_records(self, Function function)
     cdef object _scan_constants(self, Labelled out, Py_ssize_t user)
     cdef int _make_room(self, Py_ssize_t count) except -1
     cdef inline int _define(self, unsigned long long type_id, Py_ssize_t row) except -1

@@ -8,7 +8,7 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, bint, ulonglong
 
-from bcpy.bitstream.entries import Entries
+from bcpy.bitstream.entries import Entries, RawBlock
 from bcpy.bitstream.reader import BitReader
 from bcpy.bitstream.vector import Vector
 from bcpy.errors import BitcodeError
@@ -88,6 +88,10 @@ class Scanner:
         symbols: Symbols = module.symbols
         value: Py_ssize_t
         self.module = module
+        self.entries: Entries = module.entries
+        self.reader: BitReader = module.reader
+        self.last_info_entry = max(module.entries.blocks(BlockId.BLOCKINFO), default=-1)
+        self.info = self.last_info = module.info_at(module.entries.size)
         self.function: Function | None = None
         self.types: TypeTable = module.types
         self.labeller = Labeller(module.types, module.version >= RELATIVE_VALUES_VERSION)
@@ -118,9 +122,8 @@ class Scanner:
     def scan(self, function: Function, stored: bint = False) -> Any:
         """Returns why the body is opaque, or `None`. `stored` ignores the edits to it."""
         index: Py_ssize_t
-        info = self.module.info_at(function.body_entry)
         self.function = None
-        read_entries(function, info, self.body.entries, stored)
+        self.read(function, self.body.entries, stored)
         self.body.prepare()
         self.constants.entries.clear()
         self.value_types.size = self.rows.size = self.uses.size = self.module_count
@@ -131,13 +134,28 @@ class Scanner:
             self._define(self.types.parameter(function.value_type, index), 0)
         self.first_constant = self.first_instruction = self.value_types.size
         try:
-            reason = self._scan_records(function, info)
+            reason = self._scan_records(function)
         except BitcodeError as error:
             if error.bit_offset is None:
                 raise self.labeller.error(error.cause) from None
             raise
         self.function = None if stored else function
         return reason
+
+    def read(self, function: Function, into: Entries, stored: bint = False) -> int:
+        """Decodes a function's block: as it was last changed, or else as the file has it.
+
+        `info` is then the BLOCKINFO for its sub-blocks.
+        """
+        is_late: bint = function.body_entry > self.last_info_entry
+        self.info = self.last_info if is_late else self.module.info_at(function.body_entry)
+        if function.encoded is None or stored:
+            self.reader.read_child(self.entries, function.body_entry, self.info, into)
+        else:
+            width = self.entries.operand(function.body_entry, 0)
+            block = RawBlock(BlockId.FUNCTION, width, 0, len(function.encoded))
+            BitReader(function.encoded).read(block, self.info, into)
+        return 0
 
     def recall(self, function: Function) -> None:
         """Scans a body that is known not to be opaque, unless it was the last one."""
@@ -154,7 +172,7 @@ class Scanner:
             return self.module_constants[bisect(self.module_constant_starts, value) - 1]
         return None
 
-    def _scan_records(self, function: Function, info: Any) -> Any:
+    def _scan_records(self, function: Function) -> Any:
         entries: Entries = self.body.entries
         index: Py_ssize_t
         known_codes: ulonglong = _INSTRUCTIONS.starts.size
@@ -171,7 +189,7 @@ class Scanner:
                     has_ended = True
                 elif code == _CONSTANTS_BLOCK and not has_begun and not self.constants.entries.size:
                     reader: BitReader = entries.source
-                    reader.read_child(entries, index, info, self.constants.entries)
+                    reader.read_child(entries, index, self.info, self.constants.entries)
                     if reason := self._scan_constants(self.constants, function.id):
                         return reason
                     self.first_instruction = self.value_types.size
@@ -333,13 +351,3 @@ class Scanner:
         if home.entries.codes.data[row] == _INTEGER:
             return home.entries.operand(row, 0) >> 1
         return home.entries.operand(row, 0) if home.entries.codes.data[row] == _DATA else 0
-
-
-def read_entries(function: Function, info: Any, into: Entries, stored: bint = False) -> None:
-    """Decodes a function's block: as it was last changed, or else as the file has it."""
-    parent: Entries = function.module.entries
-    index: Py_ssize_t = function.body_entry
-    if function.encoded is not None and not stored:
-        parent, index = function.encoded, 0
-    reader: BitReader = parent.source
-    reader.read_child(parent, index, info, into)

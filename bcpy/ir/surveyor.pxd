@@ -10,6 +10,7 @@ from bcpy.ir.types cimport TypeTable
 cdef class Surveyor:
     cdef Scanner scanner
     cdef list symbols
+    cdef Vector kinds
     cdef unsigned long long token_tag
     cdef unsigned long long list_count
 

@@ -56,6 +56,9 @@ _BLOCKADDRESS = cython.declare(ulonglong, constants.BLOCKADDRESS.code)
 _UNABBREVIATED = cython.declare(ulonglong, UNABBREVIATED)
 _USELIST_BLOCK = cython.declare(ulonglong, int(BlockId.USELIST))
 _ASM_CODES = frozenset(layout.code for layout in constants.INLINE_ASSEMBLY)
+_OTHER = cython.declare(ulonglong, 0)
+_FUNCTION = cython.declare(ulonglong, 1)
+_INTRINSIC = cython.declare(ulonglong, 2)
 _MAX_INDIRECTIONS = 16  # aliases and casts can form a cycle
 
 
@@ -63,6 +66,11 @@ class Surveyor:
     def __init__(self, scanner: Scanner) -> None:
         self.scanner = scanner
         self.symbols: list[Any] = scanner.module.symbols.made
+        self.kinds = Vector()  # by a global's id, which spares a visit to its object
+        self.kinds.fill(scanner.global_count, _OTHER)
+        function: Function
+        for function in scanner.module.function_list:
+            self.kinds.data[function.id] = _INTRINSIC if function.is_intrinsic else _FUNCTION
         self.list_count = len(scanner.module.attribute_table.stored)
         tag = scanner.module.bundle_tag(CONVERGENCE_BUNDLE)
         self.token_tag = _ABSENT if tag is None else tag
@@ -91,7 +99,9 @@ class Surveyor:
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
             if entries.kinds.data[index] < _UNABBREVIATED:
-                survey.has_use_lists |= entries.is_block(index, _USELIST_BLOCK)
+                if entries.is_block(index, _USELIST_BLOCK):
+                    survey.use_lists = survey.use_lists or []
+                    survey.use_lists.append((entries.source, *entries.operands_of(index)))
             elif code == _BUNDLE and entries.operand(index, _TAG) == self.token_tag:
                 has_token = survey.has_tokens = True
             elif code == _BUNDLE:
@@ -138,9 +148,8 @@ class Surveyor:
         return 0
 
     def _note(self, value: ulonglong, found: list[Any]) -> int:
-        symbol = self.symbols[value]
-        if symbol is not None and isinstance(symbol, Function):
-            found.append(symbol)
+        if self.kinds.data[value] != _OTHER:
+            found.append(self.symbols[value])
         return 0
 
     def _new_site(self, function: Function, index: Py_ssize_t) -> CallSite:
@@ -148,7 +157,9 @@ class Surveyor:
         list_id: ulonglong = entries.operand(index, _ATTRIBUTES)
         if list_id >= self.list_count:
             raise entries.error(index, f"attribute list {list_id} is used but not defined")
-        return CallSite(function, list_id)
+        site: CallSite = CallSite.__new__(CallSite)  # a fraction of the cost of calling the class
+        site.start_call(function, list_id)
+        return site
 
     def _describe_call(self, site: CallSite, index: Py_ssize_t, survey: Survey) -> int:
         body: Labelled = self.scanner.body
@@ -169,7 +180,8 @@ class Surveyor:
         for at in range(start, entries.starts.data[index + 1]):
             if body.labels.data[at] == _CALLEE:
                 self._resolve_callee(site, body.resolved.data[at], survey)
-                argument_bit = 1
+                if site.target is not None and self.kinds.data[site.target.id] == _INTRINSIC:
+                    argument_bit = 1
                 continue
             role: ulonglong = _ROLES.data[body.labels.data[at]]
             if argument_bit and role != _FORWARD_TYPE:
@@ -192,7 +204,7 @@ class Surveyor:
     def _resolve_callee(self, site: CallSite, value: ulonglong, survey: Survey) -> int:
         globals_end: ulonglong = self.scanner.global_count
         hops: Py_ssize_t = 0
-        while value >= globals_end or not isinstance(self.symbols[value], Function):
+        while value >= globals_end or self.kinds.data[value] == _OTHER:
             if hops == _MAX_INDIRECTIONS:
                 return 0
             hops += 1

@@ -33,7 +33,7 @@ cdef class Survey:
     cdef public bint has_unused_values
     cdef public bint has_tokens
     cdef public bint has_swifterror
-    cdef public bint has_use_lists
+    cdef public list use_lists
     cdef public bint is_stale
     cdef public object opaque_reason
 
@@ -41,7 +41,7 @@ cdef class Function(GlobalValue):
     cdef public unsigned long long calling_convention
     cdef public Py_ssize_t body_entry
     cdef public bint calls_edited
-    cdef public object encoded
+    cdef public bytes encoded
     cdef public object open_body
     cdef public Survey surveyed
     cdef public list absorbed
@@ -65,3 +65,5 @@ cdef class CallSite(Attributed):
     cdef public bint is_used
     cdef public bint has_token
     cdef public bint has_other_bundles
+
+    cdef int start_call(self, Function caller, Py_ssize_t list_id) except -1

@@ -146,7 +146,8 @@ class Survey:
     `addresses` are the functions that it mentions other than by calling them directly, and
     `block_addresses` those whose blocks it takes the address of. `has_unused_values` is about
     pure instructions only. `has_tokens` means a convergence bundle, and `has_swifterror` such an
-    alloca. With an `opaque_reason`, nothing else here is known.
+    alloca. `use_lists` has the reader, width, start and end of each block of use-list orders.
+    With an `opaque_reason`, nothing else here is known.
 
     After instructions are erased it `is_stale`, until `Function.survey` scans the body again.
     """
@@ -159,7 +160,7 @@ class Survey:
         self.has_unused_values = False
         self.has_tokens = False
         self.has_swifterror = False
-        self.has_use_lists = False
+        self.use_lists: list[Any] | None = None
         self.is_stale = False
         self.opaque_reason: str | None = None
 
@@ -170,7 +171,7 @@ class Function(GlobalValue):
         self.calling_convention = 0
         self.body_entry = -1
         self.calls_edited = False
-        self.encoded: Any = None  # once its body has changed, entries whose one sub-block is that
+        self.encoded: bytes | None = None  # once its body has changed, that block's contents
         self.open_body: Body | None = None
         self.surveyed: Survey | None = None
         self.absorbed: list[Function] | None = None  # what was inlined into it, for the summary
@@ -249,10 +250,13 @@ class CallSite(Attributed):
     `callee` is set for a direct call. `target` is also set where the function is reached through
     a cast or an alias, or is called with another type. `index` counts the caller's instructions.
     `extra_types` are those of the variable arguments. `has_token` means a convergence bundle.
-    Bit `i` of `immediates` is set where argument `i`, of the first 64, is a plain number.
+    For an intrinsic, bit `i` of `immediates` says that argument `i` is a plain number, up to 64.
     """
 
     def __init__(self, caller: Function, list_id: Py_ssize_t = 0) -> None:
+        self.start_call(caller, list_id)
+
+    def start_call(self, caller: Function, list_id: Py_ssize_t) -> int:
         self.attach(caller.module, caller.lists, list_id)
         self.caller = caller
         self.callee: Function | None = None
@@ -266,6 +270,7 @@ class CallSite(Attributed):
         self.written_list_id = 0  # what its record holds now
         self.immediates = 0
         self.is_musttail = self.is_used = self.has_token = self.has_other_bundles = False
+        return 0
 
     def __repr__(self) -> str:
         return f"<CallSite {self.index} of {self.caller.name!r}>"

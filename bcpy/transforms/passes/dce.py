@@ -21,9 +21,10 @@ _DEBUG_PREFIX = "llvm.dbg."
 
 
 def run(module: Module, log: Log) -> None:
-    sweeper = _Sweeper(module, log)
+    sweeper: _Sweeper = _Sweeper(module, log)
+    function: Function
     for function in module.function_list:
-        if function.is_defined:
+        if function.body_entry >= 0:
             sweeper.sweep(function)
 
 
@@ -33,30 +34,45 @@ class _Sweeper:
     types: Any
     effects: CallEffects
     log: Any
+    is_verbose: cython.bint
+    optnone_lists: dict[Any, bool]
 
     def __init__(self, module: Module, log: Log) -> None:
         self.types = module.types
         self.effects = CallEffects(module)
         self.log = log
+        self.is_verbose = log.is_verbose
+        self.optnone_lists = {}
 
-    def sweep(self, function: Function) -> None:
-        if find(function.attribute_list.get(), "optnone"):
-            if self.log.is_verbose and self._may_have_dead_code(function):
+    @cython.ccall
+    def sweep(self, function: Function) -> cython.int:
+        if self._is_optnone(function):
+            if self.is_verbose and self._may_have_dead_code(function):
                 self.log.left(function, "its unused instructions stay, since it is optnone")
-            return
+            return 0
         if self._may_have_dead_code(function):
             removed = function.module.bodies.remove_unused(function, self._can_go)
             self.log.count("instructions removed", len(removed))
-            if removed and self.log.is_verbose:
+            if removed and self.is_verbose:
                 counts = Counter(map(_description, removed))
                 listing = ", ".join([f"{count} {what}" for what, count in counts.items()])
                 self.log.did(function, f"removed {listing}")
             function.close_body()
-        warn_if_opaque(function, self.log, "no instruction was removed from it")
-        if self.log.is_verbose:
+        if function.last_survey().opaque_reason is not None:
+            warn_if_opaque(function, self.log, "no instruction was removed from it")
+        if self.is_verbose:
             self._explain(function)
+        return 0
 
-    def _may_have_dead_code(self, function: Function) -> bool:
+    @cython.cfunc
+    def _is_optnone(self, function: Function) -> cython.bint:
+        attributes = function.lists[function.list_id]
+        if attributes not in self.optnone_lists:
+            self.optnone_lists[attributes] = bool(find(attributes.get(), "optnone"))
+        return self.optnone_lists[attributes]
+
+    @cython.cfunc
+    def _may_have_dead_code(self, function: Function) -> cython.bint:
         survey: Survey = function.survey
         call: CallSite
         if survey.has_unused_values:
