@@ -34,7 +34,7 @@ extensions = cythonize(
         for path in filter(is_hot, sorted(Path("bcpy").rglob("*.py")))
     ],
     build_dir="build/cython",
-    # Bounds checks stay on: bad input may never crash the interpreter.
+    # Bounds checks stay on by default: bad input may never crash the interpreter.
     compiler_directives={"language_level": 3, "initializedcheck": False},
 )
 for extension in extensions:

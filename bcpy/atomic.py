@@ -16,6 +16,7 @@ _SUFFIX = ".tmp"
 _DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _OPEN_FILES = "/proc/self/fd"
 _LONGEST_JOINED = 1 << 18
+_WRITE_STEP = 1 << 22
 
 Data = Loaded | bytearray | memoryview
 Content = Data | Sequence[Data]
@@ -117,7 +118,7 @@ def _create(
     flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     descriptor = os.open(path, flags, mode) if unnamed is None else unnamed
     try:
-        write_all(partial(os.write, descriptor), data)
+        write_all(partial(_write_through if old else os.write, descriptor), data)
         if old:
             _copy_metadata(target, old, descriptor)
         if durable:
@@ -127,6 +128,16 @@ def _create(
             os.link(f"{_OPEN_FILES}/{descriptor}", path, src_dir_fd=descriptor)
     finally:
         os.close(descriptor)
+
+
+def _write_through(descriptor: int, data: memoryview) -> int:
+    """Replacing a file waits for the disk, which can as well start while the rest is written."""
+    count = os.write(descriptor, data[:_WRITE_STEP])
+    end = os.lseek(descriptor, 0, os.SEEK_CUR)
+    if end % _WRITE_STEP < count and hasattr(os, "posix_fadvise"):
+        start = (end // _WRITE_STEP - 1) * _WRITE_STEP
+        os.posix_fadvise(descriptor, start, _WRITE_STEP, os.POSIX_FADV_DONTNEED)
+    return count
 
 
 def _open_unnamed(folder: str, mode: int) -> int | None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import mmap
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BufferedReader
 
 Loaded = bytes | mmap.mmap
 """A whole file in memory. Either kind can be sliced, searched with `find`, and viewed."""
 
 _SMALLEST_PAGED_FILE = 1 << 22
+_read_ahead: dict[tuple[int, ...], Loaded] = {}
 
 
 def allocate(size: int) -> mmap.mmap:
@@ -27,9 +30,37 @@ def allocate(size: int) -> mmap.mmap:
 def read_whole(path: str | os.PathLike[str]) -> Loaded:
     """A copy, not a mapping of the file, which another program could change or cut meanwhile."""
     with open(path, "rb") as stream:
-        size = os.fstat(stream.fileno()).st_size
-        if size < _SMALLEST_PAGED_FILE:
+        status = os.fstat(stream.fileno())
+        if status.st_size < _SMALLEST_PAGED_FILE:
             return stream.read()
-        pages = allocate(size)
-        count, rest = stream.readinto(pages), stream.read()
-        return pages if count == size and not rest else pages[:count] + rest
+        return _read_ahead.pop(_version(status), None) or _read_paged(stream, status.st_size)
+
+
+@contextmanager
+def reading_ahead(path: str) -> Iterator[None]:
+    """Reads a large file while the block runs, for the next `read_whole` of it."""
+    if not os.path.isfile(path) or os.path.getsize(path) < _SMALLEST_PAGED_FILE:
+        yield
+        return
+    from threading import Thread
+
+    thread = Thread(target=_fetch, args=[path], daemon=True)
+    thread.start()
+    yield
+    thread.join()  # workers are forked later, which is safe only with no other thread
+
+
+def _fetch(path: str) -> None:
+    with suppress(OSError, MemoryError), open(path, "rb") as stream:  # `read_whole` reports those
+        status = os.fstat(stream.fileno())
+        _read_ahead[_version(status)] = _read_paged(stream, status.st_size)
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _read_paged(stream: BufferedReader, size: int) -> Loaded:
+    pages = allocate(size)
+    count, rest = stream.readinto(pages), stream.read()
+    return pages if count == size and not rest else pages[:count] + rest

@@ -138,3 +138,9 @@ def test_durable_data_is_synced_whole_before_it_replaces_the_old(file, monkeypat
     )
     write_atomically(file, b"longer", durable=True)
     assert seen == [(6, b"old")]
+
+
+def test_a_large_file_is_replaced_whole(file):
+    pieces = [os.urandom(size) for size in (5, 9 << 20, 0, 1 << 22, 77)]
+    write_atomically(file, pieces, durable=False)
+    assert file.read_bytes() == b"".join(pieces)

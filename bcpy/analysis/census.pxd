@@ -1,1 +1,2 @@
+from bcpy.bitstream.vector cimport Vector
 from bcpy.ir.symbols cimport Attributed, CallSite, Function, Survey

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+import cython
+from cython import ulonglong
+
+from bcpy.bitstream.vector import Vector
 from bcpy.ir.symbols import Attributed, CallSite, Function, Survey
 
 ListPair = tuple[int, int]
@@ -11,17 +16,17 @@ ListPair = tuple[int, int]
 
 
 def list_pairs(owners: list[Any]) -> set[ListPair]:
+    """Of those whose list has changed."""
     owner: Attributed
-    previous: Attributed | None = None
+    stored: list[Any] = owners[0].module.attribute_table.stored if owners else []
+    last_seen: Vector = Vector()  # by stored id; most owners of one list went the same way
+    last_seen.fill(len(stored), 0)
     pairs = set()
     for owner in owners:
-        if (
-            previous is None
-            or previous.list_id != owner.list_id
-            or previous.stored_list_id != owner.stored_list_id
-        ):
-            pairs.add((owner.stored_list_id, owner.list_id))
-            previous = owner
+        if last_seen.data[owner.stored_list_id] != cython.cast(ulonglong, owner.list_id + 1):
+            last_seen.data[owner.stored_list_id] = owner.list_id + 1
+            if owner.lists[owner.list_id] is not stored[owner.stored_list_id]:
+                pairs.add((owner.stored_list_id, owner.list_id))
     return pairs
 
 
@@ -40,9 +45,12 @@ def calls_in(functions: list[Function]) -> list[CallSite]:
     return calls
 
 
-def list_ids(owners: list[Any]) -> list[int]:
+def list_ids(owners: list[Any]) -> Sequence[int]:
     owner: Attributed
-    return [owner.list_id for owner in owners]
+    ids: Vector = Vector((), len(owners) + 1)
+    for owner in owners:
+        ids.append(owner.list_id)
+    return ids.packed(0, ids.size)
 
 
 def intrinsics_among(functions: list[Function]) -> list[Function]:

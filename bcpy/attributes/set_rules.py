@@ -11,7 +11,7 @@ from bcpy.attributes.payloads import ALLOC_KINDS, FLOAT_CLASSES, flag_names, hal
 from bcpy.attributes.site import Fault, fault
 from bcpy.attributes.string_rules import KEY_COMPANION, string_faults
 from bcpy.attributes.value import FUNCTION_SLOT, Attribute, AttributeSet, slot_class
-from bcpy_schemas.attribute_kinds import KINDS, NEWEST_RELEASE, Form, Kind
+from bcpy_schemas.attribute_kinds import BY_NAME, KINDS, NEWEST_RELEASE, Form, Kind
 
 COMPANIONS = frozenset({KEY_COMPANION, *(name for kind in KINDS for name in kind.companions)})
 """The only names whose removal can give a set a fault."""
@@ -34,9 +34,11 @@ def known_kinds(attributes: AttributeSet) -> dict[str, Attribute]:
 
 
 def _has_form(attribute: Attribute, kind: Kind) -> bool:
+    if attribute.form == kind.form:
+        return True
     if attribute.form == Form.TYPE_UNSET:
         return kind.form == Form.TYPE
-    return attribute.form in (kind.form, kind.form_in(kind.since))
+    return attribute.form == kind.form_in(kind.since)
 
 
 @lru_cache(_CACHE_ENTRIES)
@@ -47,8 +49,10 @@ def set_faults(
     strings = {each.name: each for each in attributes if each.is_string}
     found = list(string_faults(strings, slot, is_call, release))
     for attribute in attributes:
-        if kind := attribute.kind:
-            found += _kind_faults(attribute, kind, kinds, slot, release)
+        own, minds_company = _own_faults(attribute, slot, release)
+        found += own
+        if minds_company:
+            found += _company_faults(attribute, kinds, slot, release)
     if "builtin" in kinds and slot == FUNCTION_SLOT and not is_call:
         found.append(fault("attribute-slot", slot, kinds["builtin"], "is only valid on a call"))
     if immarg := kinds.get("immarg"):
@@ -61,20 +65,30 @@ def set_faults(
     return tuple(found)
 
 
-def _kind_faults(
-    attribute: Attribute, kind: Kind, kinds: dict[str, Attribute], slot: int, release: float
-) -> Iterator[Fault]:
+@lru_cache(_CACHE_ENTRIES)  # sets differ, but hold the same few attributes
+def _own_faults(attribute: Attribute, slot: int, release: float) -> tuple[list[Fault], bool]:
+    """Those of a known kind by itself, and whether the rules on its company apply."""
+    kind = attribute.kind
+    if kind is None:
+        return [], False
     if not _has_form(attribute, kind):
-        if release <= NEWEST_RELEASE:  # a later release may give a kind a value
-            yield fault("attribute-value", slot, attribute, "is stored in another kind's form")
-        return
+        if release > NEWEST_RELEASE:  # a later release may give a kind a value
+            return [], False
+        misfit = fault("attribute-value", slot, attribute, "is stored in another kind's form")
+        return [misfit], False
     slots = kind.slots_read(release)
     if slot_class(slot) not in slots:
         places = " and ".join(_SLOT_PHRASES[each] for each in sorted(slots))
-        yield fault("attribute-slot", slot, attribute, f"is only valid on {places}")
-        return
-    if attribute.value is not None and (complaint := _value_complaint(attribute, release)):
-        yield fault("attribute-value", slot, attribute, complaint)
+        return [fault("attribute-slot", slot, attribute, f"is only valid on {places}")], False
+    complaint = attribute.value is not None and _value_complaint(attribute, release)
+    found = [fault("attribute-value", slot, attribute, complaint)] if complaint else []
+    return found, bool(kind.companions or kind.conflicts)
+
+
+def _company_faults(
+    attribute: Attribute, kinds: dict[str, Attribute], slot: int, release: float
+) -> Iterator[Fault]:
+    kind = BY_NAME[attribute.name]
     for name in kind.companions:
         if name not in kinds:
             missing = fault("attribute-companion", slot, attribute, f"needs {name}")

@@ -66,7 +66,8 @@ def added(
         return _with_memory(attributes, attribute, producer, reader)
     if attribute.is_string:
         _refuse_if_hidden(attributes, attribute.name)
-    present = [each for each in attributes if _fact(each) == _fact(attribute)]
+    fact = _fact(attribute)
+    present = [each for each in attributes if _fact(each) == fact]
     if len(present) == 1 and _says(present[0], attribute):
         return attributes
     stored = _spelt(attribute, slot, producer, pointee)
@@ -218,6 +219,15 @@ def removed(attributes: AttributeSet, pattern: Pattern, slot: int) -> AttributeS
         _refuse_if_hidden(attributes, pattern.name)
     kept = tuple(each for each in attributes if not _names(pattern, each))
     return attributes if len(kept) == len(attributes) else kept
+
+
+def kind_codes(pattern: Pattern) -> set[int] | None:
+    """`removed` changes only a set that has one of these kinds. `None` where that is not known."""
+    if pattern.strings or pattern.name not in BY_NAME or pattern.name in {"memory", *OLD_WORDS}:
+        return None
+    others = {one.code for one, other in _OTHER_SPELLING.items() if other.name == pattern.name}
+    codes = {code for code in others if code is not None}
+    return {BY_NAME[pattern.name].code, *codes} if codes == others else None
 
 
 def _names(pattern: Pattern, attribute: Attribute) -> bool:

@@ -38,6 +38,7 @@ _FORM_RANKS: dict[int, int] = {
     Form.STRING: 5,
     Form.STRING_WITH_VALUE: 5,
 }
+_STRING_FORMS = frozenset({Form.STRING, Form.STRING_WITH_VALUE})
 
 
 class Ranges(NamedTuple):
@@ -79,7 +80,7 @@ class Attribute(NamedTuple):
 
     @property
     def is_string(self) -> bool:
-        return self.form in (Form.STRING, Form.STRING_WITH_VALUE)
+        return self.form in _STRING_FORMS
 
     @property
     def is_opaque(self) -> bool:

@@ -121,7 +121,8 @@ class BitReader:
             return self._fail("a block ends before its stated length")
         return 0
 
-    @cython.boundscheck(False)  # it makes room first
+    # In bounds: it makes room first.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def _unabbreviated(self, operands: Vector) -> int:
         code: ulonglong = self._vbr(_OPERAND_VBR)
         count: Py_ssize_t = self._count(_OPERAND_VBR)
@@ -133,7 +134,8 @@ class BitReader:
         operands.size += count
         return code
 
-    @cython.boundscheck(False)  # likewise, and there is a step for each scalar and for the array
+    # In bounds: it makes room first, and there is a step for each scalar and for the array.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def _abbreviated(self, abbreviation: Abbreviation, entries: Entries) -> int:
         index: Py_ssize_t
         count: Py_ssize_t = abbreviation.scalars - 1
@@ -216,7 +218,8 @@ class BitReader:
     def _fail_count(self, count: ulonglong) -> int:
         return self._fail(f"a count of {count} exceeds the bits left in its block")
 
-    @cython.boundscheck(False)  # six bits index 64 characters
+    # In bounds: six bits index 64 characters.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def _scalar(self, encoding: ulonglong, value: ulonglong) -> int:
         if encoding == _VBR:
             return self._vbr(value)
@@ -247,7 +250,8 @@ class BitReader:
             value |= (chunk & (more - 1)) << shift
         return value
 
-    @cython.boundscheck(False)  # `_enter` keeps `end_word` within the words
+    # In bounds: `_enter` keeps `end_word` within the words.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def _fixed(self, width: cython.int) -> int:
         """Up to 32 bits. Past the end of the block they are zeros."""
         word: Py_ssize_t = self.position >> 5
@@ -267,7 +271,7 @@ class BitReader:
         if start < 0 or end >> 2 > len(self.words):
             raise IndexError("a block lies outside its stream")
         self.end_word: int = end >> 2
-        self.is_too_wide: bool = False
+        self.is_too_wide = False
         return self._seek(start >> 2)
 
     def _seek(self, word: Py_ssize_t) -> int:

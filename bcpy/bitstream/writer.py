@@ -359,7 +359,8 @@ def _fits(
     return True
 
 
-@cython.boundscheck(False)  # the table has every byte
+# In bounds: the table has every byte.
+@cython.boundscheck(False)  # type: ignore[no-untyped-call]
 def _scalar_fits(encoding: ulonglong, width: ulonglong, value: ulonglong) -> bool:
     if encoding == _VBR:
         return True

@@ -2,13 +2,15 @@
 
 import gc
 
+from bcpy.cli.deferred import deferring_unused_imports
 from bcpy.collector import collecting_rarely
 
 
 def main() -> None:
     with collecting_rarely():
         try:
-            from bcpy.cli.app import run
+            with deferring_unused_imports():
+                from bcpy.cli.app import run
 
             run()
         except KeyboardInterrupt:  # before a command has started

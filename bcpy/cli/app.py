@@ -16,7 +16,9 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from bcpy.cli.conversion import converting_plainly
+from bcpy.cli.deferred import deferring_unused_imports
 from bcpy.cli.output import exit_status, prepare_streams
+from bcpy.pages import reading_ahead
 from bcpy.text import nearest
 
 COMMANDS = (
@@ -61,6 +63,11 @@ class _Commands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        # The word after the command is its input, as a rule.
+        with reading_ahead(args[1] if len(args) > 1 else ""):
+            return super().resolve_command(ctx, args)
+
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in COMMANDS:
             return load_command(cmd_name)
@@ -75,6 +82,8 @@ def heading(param: Any) -> str:
 
 
 def load_command(name: str) -> Any:
+    with deferring_unused_imports():
+        import_module("construct")
     function = import_module(f"bcpy.cli.{name}").command
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.command(name, cls=_Command, **_help(function))(_exiting(function))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -99,8 +99,16 @@ class AttributeList:
         return self.with_slots({slot: change(each, slot) for slot, each in self.slots().items()})
 
     def groups_not_in(self, other: AttributeList) -> tuple[Group, ...]:
-        others = other.groups if len(other.groups) <= _MOST_GROUPS_SEARCHED else set(other.groups)
-        return tuple([group for group in self.groups if group not in others])
+        if len(other.groups) > _MOST_GROUPS_SEARCHED:
+            return tuple(filterfalse(set(other.groups).__contains__, self.groups))
+        missing = []
+        for group in self.groups:
+            for each in other.groups:
+                if each is group:  # `in` would ask each pair whether they are equal
+                    break
+            else:
+                missing.append(group)
+        return tuple(missing)
 
     def _of_slot(self, slot: ulonglong) -> AttributeSet:
         group: Group
@@ -181,6 +189,15 @@ class AttributeTable:
             group.attributes = attributes
             self._groups.setdefault((group.slot, attributes.members), group)
         return group.attributes
+
+    def groups_without(self, kind_codes: set[int]) -> list[Group]:
+        """Stored groups that surely have none of some kinds, found without decoding any."""
+        group: Group
+        return [
+            group
+            for group in self.stored_groups.values()
+            if kind_codes.isdisjoint(self.group_entries.operands_of(group.entry)[_SLOT + 1 :])
+        ]
 
     def encode(self, group_id: int, slot: int, attributes: AttributeSet) -> list[int]:
         if shared(attributes).has_types:

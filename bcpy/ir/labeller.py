@@ -63,6 +63,8 @@ class Program:
 
     def __init__(self, layouts: Mapping[int, Layout]) -> None:
         plans = plan.Plans(layouts)
+        if max(plans.steps[1 :: plan.STEP_SIZE]) >= _REGISTERS:
+            raise ValueError("the layouts have more field names than there are registers")
         self.steps = Vector(plans.steps)
         self.starts = Vector(plans.starts)
 
@@ -118,7 +120,8 @@ class Labeller:
         self.operands = self.labels = self.resolved = self.uses  # until the first record
         self.index = self.position = self.stop = 0
 
-    @cython.boundscheck(False)  # the plan's steps and registers are bcpy's own
+    # In bounds: a plan keeps within its steps and the registers.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def label(self, program: Program, out: Labelled, index: Py_ssize_t) -> int:
         """Labels a record whose code the program knows."""
         at: Py_ssize_t = self._start(program, out, index)
@@ -165,7 +168,8 @@ class Labeller:
         at: Py_ssize_t = program.starts.data[out.entries.codes.data[index]]
         return at
 
-    @cython.boundscheck(False)
+    # In bounds: as in `label`.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def _holds(self, test: ulonglong, steps: Vector, at: Py_ssize_t) -> bool:
         left: ulonglong = self.stop - self.position
         if test == _LEFT:
@@ -203,7 +207,8 @@ class Labeller:
             return self._fail_short(label)
         return self._take(_SCRATCH, label, role)
 
-    @cython.boundscheck(False)  # an operand is left, and each value has a type and a count of uses
+    # In bounds: an operand is left, and each value has a type and a count of uses.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def _take(self, slot: Py_ssize_t, label: ulonglong, role: ulonglong) -> int:
         position: Py_ssize_t = self.position
         operand: ulonglong = self.operands.data[position]
@@ -246,13 +251,14 @@ class Labeller:
 
     def _take_arguments(self, steps: Vector, at: Py_ssize_t) -> int:
         index: Py_ssize_t
+        _: Py_ssize_t
         self.function_type = self.registers.data[_FUNCTION_TYPE]
         if self.function_type == _ABSENT:
             self.function_type = self.types.pointee(self.register_types.data[_CALLEE])
         count: Py_ssize_t = self.types.plain_parameter_count(self.function_type)
-        for index in range(count):
-            self._take_needed(steps.data[at + 2], _VALUE)
         if count >= 0:
+            for _ in range(count):
+                self._take_needed(steps.data[at + 2], _VALUE)
             return 0
         for index in range(self.types.parameter_count(self.function_type)):
             code: ulonglong = self.types.code(self.types.parameter(self.function_type, index))

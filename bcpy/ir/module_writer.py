@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from hashlib import sha1
 from struct import Struct
 from typing import TYPE_CHECKING, Any
 
@@ -254,6 +253,8 @@ class ModuleWriter:
 
     def _write_hash(self, index: int) -> None:
         """LLVM's own recipe, so that the linker's cache sees a new module."""
+        from hashlib import sha1
+
         digest = sha1(self.module.symbols.joined_names(), usedforsecurity=False)
         for piece in self.writer.pieces(self.first_word):
             digest.update(piece)

@@ -85,7 +85,8 @@ class Symbols:
         self.has_string_table = module.version >= schema.STRING_TABLE_VERSION
         self.positions: list[Any] = _positions(module.version)
         self.program_space = module.default_address_space("P")
-        self.rows, self.types = Vector(), Vector()
+        room: Py_ssize_t = self.entries.size + 1
+        self.rows, self.types = Vector((), room), Vector((), room)
         self.made: list[Any] = []
         self.functions: list[Any] = []
         self.variables: list[Any] = []
@@ -154,7 +155,7 @@ class Symbols:
             if code >= code_count or self.positions[code] is None or not entries.is_record(row):
                 continue
             at: _Positions = self.positions[code]
-            _field(entries, row, at.linkage)
+            entries.operand(row, at.linkage)  # refuses a record that is too short
             list_id: ulonglong = _optional(entries, row, at.attributes, 0)
             if list_id >= list_count:
                 raise entries.error(row, f"attribute list {list_id} is used but not defined")
@@ -203,7 +204,8 @@ class Symbols:
         symbol: GlobalValue
         function: Function
         if at.is_function:
-            symbol = function = Function(self.module, self.lists, list_id)
+            symbol = function = Function.__new__(Function)  # cheaper than calling the class
+            function.start_function(self.module, self.lists, list_id)
             function.calling_convention = _field(entries, row, at.calling_convention)
             self.functions.append(function)
         elif at.is_variable:
@@ -249,10 +251,8 @@ class Symbols:
 
 
 def _field(entries: Entries, row: Py_ssize_t, position: Py_ssize_t) -> int:
-    """`Entries.operand`, without a call into another module for each of a million fields."""
-    at: Py_ssize_t = entries.starts.data[row] + position
-    is_there: bint = at < cython.cast(Py_ssize_t, entries.starts.data[row + 1])
-    number: ulonglong = entries.operands.data[at] if is_there else entries.operand(row, position)
+    """One that the record has. `_read` checks for the linkage, and only trailing ones follow it."""
+    number: ulonglong = entries.operands.data[entries.starts.data[row] + position]
     return number
 
 

@@ -46,6 +46,7 @@ cdef class Function(GlobalValue):
     cdef public Survey surveyed
     cdef public list absorbed
 
+    cdef int start_function(self, object module, object lists, Py_ssize_t list_id) except -1
     cpdef Survey last_survey(self)
 
 cdef class CallSite(Attributed):

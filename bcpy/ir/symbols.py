@@ -167,6 +167,9 @@ class Survey:
 
 class Function(GlobalValue):
     def __init__(self, module: Any, lists: Any, list_id: Py_ssize_t) -> None:
+        self.start_function(module, lists, list_id)
+
+    def start_function(self, module: Any, lists: Any, list_id: Py_ssize_t) -> int:
         self.start_symbol(module, lists, list_id)
         self.calling_convention = 0
         self.body_entry = -1
@@ -175,6 +178,7 @@ class Function(GlobalValue):
         self.open_body: Body | None = None
         self.surveyed: Survey | None = None
         self.absorbed: list[Function] | None = None  # what was inlined into it, for the summary
+        return 0
 
     @property
     def is_defined(self) -> bool:

@@ -2,23 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from cython import Py_ssize_t
+
+from bcpy.ir.attribute_lists import AttributeList, Group
 from bcpy.ir.symbols import Attributed, CallSite, Function
 
 
 def alike(owners: list[Any], by_type: bool) -> list[list[Any]]:
     """Grouped by attribute list, and perhaps by signature too, in order of first appearance."""
     owner: Attributed
-    previous: Attributed | None = None
-    group: list[Any] = []
-    groups: dict[object, list[Any]] = {}
+    if by_type:
+        by_key: dict[object, list[Any]] = {}
+        for owner in owners:
+            by_key.setdefault(_typed_key(owner), []).append(owner)
+        return list(by_key.values())
+    by_id: list[Any] = [None] * len(owners[0].lists if owners else ())
+    groups = []
     for owner in owners:
-        if by_type or previous is None or previous.list_id != owner.list_id:
-            group = groups.setdefault(_typed_key(owner) if by_type else owner.list_id, [])
-            previous = owner
+        group: list[Any] | None = by_id[owner.list_id]
+        if group is None:
+            group = by_id[owner.list_id] = []
+            groups.append(group)
         group.append(owner)
-    return list(groups.values())
+    return groups
 
 
 def _typed_key(owner: Any) -> object:
@@ -29,20 +38,36 @@ def _typed_key(owner: Any) -> object:
     return call.list_id, call.function_type, call.extra_types, call.asm is None
 
 
-def assign(owners: list[Any], list_id: Any) -> None:
+def by_group(current: AttributeList, change: Any, known: dict[Any, Any]) -> AttributeList:
+    """The list with each slot that `change(current, slot)` gives a new set. `known` remembers what
+    it said of each group, in list after list."""
+    group: Group
+    # LLVM writes one group for a slot. Several must be judged together.
+    if len({group.slot for group in current.groups}) < len(current.groups):
+        known = {}
+    changed = {}
+    for group in current.groups:
+        if group not in known:
+            known[group] = change(current, group.slot)
+        if known[group] is not None:
+            changed[group.slot] = known[group]
+    return current.with_slots(changed) if changed else current
+
+
+def assign(owners: list[Any], list_id: Py_ssize_t) -> None:
     owner: Attributed
     for owner in owners:
         owner.list_id = list_id
         owner.note_edit()
 
 
-def count_changed(owners: list[Any], old_ids: list[int], old_lists: list[Any]) -> int:
+def count_changed(owners: list[Any], old_ids: Sequence[int], old_lists: list[Any]) -> int:
     owner: Attributed
-    count = 0
+    index: Py_ssize_t
+    count: Py_ssize_t = 0
     for index in range(len(old_ids)):
         owner = owners[index]
-        if owner.lists[owner.list_id] is not old_lists[old_ids[index]]:
-            count += 1
+        count += owner.lists[owner.list_id] is not old_lists[old_ids[index]]
     return count
 
 

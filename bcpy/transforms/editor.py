@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import filterfalse
 from typing import Any
 
@@ -35,7 +35,6 @@ class Editor:
         self._log = log
         self.selection = Selection(module, rule)
         self._functions = [] if rule.sites == "calls" else self.selection.functions
-        self._reduced_groups: dict[Group, AttributeSet | None] = {}
 
     def run(self) -> None:
         rule = self._rule
@@ -88,17 +87,21 @@ class Editor:
             return True
 
     def _reduced(self, current: AttributeList, has_tokens: bool = False) -> AttributeList:
-        groups = {group.slot: group for group in current.groups}
-        # LLVM writes one group for a slot. Several must be judged together.
-        known = {} if has_tokens or len(groups) < len(current.groups) else self._reduced_groups
-        changed = {}
-        for slot, group in groups.items():
-            if group not in known:
-                present = current.get(slot) if self._rule.covers(slot) else ()
-                known[group] = _reduced_set(self._rule.edits, present, slot, has_tokens)
-            if (attributes := known[group]) is not None:
-                changed[slot] = attributes
-        return current.with_slots(changed)
+        if has_tokens:
+            return bulk.by_group(current, partial(self._reduced_slot, has_tokens=True), {})
+        return bulk.by_group(current, self._reduced_slot, self._reduced_groups)
+
+    def _reduced_slot(
+        self, current: AttributeList, slot: int, has_tokens: bool = False
+    ) -> AttributeSet | None:
+        present = current.get(slot) if self._rule.covers(slot) else ()
+        return _reduced_set(self._rule.edits, present, slot, has_tokens)
+
+    @cached_property
+    def _reduced_groups(self) -> dict[Group, AttributeSet | None]:
+        """Most groups are a parameter's, and decoding them is most of the cost of a removal."""
+        kinds = self._rule.edits.reduced_kinds()
+        return dict.fromkeys(self._module.attribute_table.groups_without(kinds) if kinds else ())
 
     @cached_property
     def _token_users(self) -> set[Owner]:

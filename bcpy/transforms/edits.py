@@ -42,6 +42,13 @@ class Edits:
     def has_additions(self) -> bool:
         return bool(self.add or self.add_features)
 
+    def reduced_kinds(self) -> set[int] | None:
+        """The codes of the only kinds that `reduced` acts on, or `None` if there may be others."""
+        codes = [spelling.kind_codes(pattern) for pattern in self.remove]
+        if None in codes or self.keep_only or self.renames or self.remove_features:
+            return None
+        return set().union(*filter(None, codes))
+
     def reduced(self, attributes: AttributeSet, slot: int, has_tokens: bool) -> AttributeSet:
         """`has_tokens` says that convergence tokens rely on the owner's `convergent`."""
         for pattern in self.remove:

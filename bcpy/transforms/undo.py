@@ -18,7 +18,7 @@ class Undo:
         self._variables = list(module.symbols.variables)
         self._variable_ids = census.list_ids(self._variables)
         self._calls: list[CallSite] = []
-        self._call_ids: list[int] = []
+        self._call_ids = census.list_ids(self._calls)
 
     def note_calls(self) -> None:
         """Comes before any call changes."""

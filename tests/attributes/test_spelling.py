@@ -9,6 +9,7 @@ from bcpy.attributes.spelling import (
     first_release,
     has,
     is_abi,
+    kind_codes,
     may_read_memory,
     may_write_memory,
     memory_effects,
@@ -19,6 +20,7 @@ from bcpy.attributes.spelling import (
 from bcpy.attributes.syntax import parse_attribute, parse_pattern
 from bcpy.attributes.value import FUNCTION_SLOT, RETURN_SLOT, Attribute
 from bcpy.errors import RefusedError, UsageError
+from bcpy_schemas.attribute_kinds import KINDS
 from tests.attributes.samples import attribute_set, texts
 
 FUNCTION, PARAMETER = FUNCTION_SLOT, 1
@@ -227,3 +229,13 @@ def test_one_feature_is_edited_and_the_rest_stay(edit, before, feature, after):
 def test_a_feature_is_one_word(feature):
     with pytest.raises(UsageError):
         with_feature((), feature)
+
+
+def test_a_removal_changes_only_sets_with_the_kinds_that_it_names():
+    spelt = ("captures(none)", "uwtable(async)", "memory(read)", '"null-pointer-is-valid"="true"')
+    samples = [Attribute.of(kind.name) for kind in KINDS] + list(map(parse_attribute, spelt))
+    patterns = [parse_pattern(text) for text in ("no*", *spelt, *(kind.name for kind in KINDS))]
+    for pattern, sample, slot in product(patterns, samples, (FUNCTION, PARAMETER)):
+        if (codes := kind_codes(pattern)) is not None and sample.code not in codes:
+            assert removed((sample,), pattern, slot) == (sample,)
+    assert kind_codes(parse_pattern("nounwind")) == {Attribute.of("nounwind").code}

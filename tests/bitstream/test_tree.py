@@ -103,6 +103,24 @@ def test_damage_is_named_with_its_offset(fields, cause):
     assert caught.value.bit_offset >= 96
 
 
+@pytest.mark.parametrize("words", range(12))
+def test_a_block_that_ends_early_is_not_read_past_its_end(words):
+    names = Abbreviation([(LITERAL, 1), (FIXED, 31), (VBR, 3), (ARRAY, 0), (CHAR6, 0)])
+    data = stream(names, Record(1, [7, 1 << 60, *b"name"], 4), Record(2, [1 << 63] * 2))
+    [block], _ = top_level_blocks(data)
+    assert block.start + 4 * words < block.end
+    with pytest.raises(BitcodeError, match=r"past the end|exceeds the bits left") as caught:
+        BitReader(data).read(block._replace(end=block.start + 4 * words), {})
+    assert caught.value.bit_offset <= 8 * block.start + 32 * words
+
+
+@pytest.mark.parametrize("outside", [{"start": -4}, {"end": 1 << 20}])
+def test_a_block_outside_its_stream_is_not_read(outside):
+    data = stream(Record(1, [2]))
+    with pytest.raises(IndexError):
+        BitReader(data).read(top_level_blocks(data)[0][0]._replace(**outside), {})
+
+
 def test_literals_cannot_multiply_a_small_file():
     many = Abbreviation([(LITERAL, 0)] * 2000)
     with pytest.raises(BitcodeError, match="more operands than the limit"):

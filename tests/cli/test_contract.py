@@ -38,6 +38,7 @@ def test_standard_input_gives_json_lines_without_pydantic_or_rich(name):
     assert line["b" if name == "diff" else "file"] == "-"
     assert " typer\n" in result.err
     assert not re.search(r" (pydantic|rich|multiprocessing)\n", result.err)
+    assert not re.search(r" (pdb|subprocess)\n", result.err)
 
 
 @each_command

@@ -5,6 +5,7 @@ import pytest
 import bcpy
 from bcpy.bitstream import tree
 from bcpy.bitstream.tree import Record
+from bcpy.ir.declarations import declare_function
 from bcpy.ir.values import BasicBlock, Instruction
 from bcpy_schemas import instructions
 from bcpy_schemas.bitstream import BlockId
@@ -88,16 +89,24 @@ def test_blocks_whose_address_is_taken_cannot_move():
         file.to_bytes()
 
 
-def test_use_list_orders_of_disturbed_values_are_dropped_from_other_bodies():
+@pytest.mark.parametrize("declares", [False, True])
+@pytest.mark.parametrize(("removed", "is_disturbed"), [("unused", True), ("waste", False)])
+def test_use_list_orders_of_disturbed_values_are_dropped_from_other_bodies(
+    removed, is_disturbed, declares
+):
     def orders(data):
         dump = llvm.output_of(llvm.run("llvm-bcanalyzer", 22, "-dump", input=data)).decode()
         return dump.count("<USELIST_CODE_DEFAULT")
 
     text = LOOP + "@unrelated = global i8 0\nuselistorder ptr @counter, { 2, 0, 3, 1 }"
     file, body, named = opened(llvm.assemble(text, 22))
-    body.remove([named["unused"]])
-    assert orders(file.data) > 0
-    assert orders(file.to_bytes()) == 0
+    body.remove([named[removed]])
+    if declares:  # after the survey, which then knows the orders under their old ids
+        [module] = file.modules
+        module.calls()
+        declare_function(module, "added", module.type_syntax.id_of("void ()"))
+    assert orders(file.data) == 1
+    assert orders(file.to_bytes()) == (not is_disturbed)
     llvm.verify(file.to_bytes(), 22)
 
 

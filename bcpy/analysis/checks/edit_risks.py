@@ -44,7 +44,8 @@ class Edits:
         self._module = module
         self._is_linked: dict[str, bool] = {}
         table = module.attribute_table
-        everywhere = {(i, i) for i in range(len(table.stored) if table.has_replacements else 0)}
+        lists = enumerate(zip(table.stored, table.lists, strict=False))
+        everywhere = {(list_id, list_id) for list_id, (old, new) in lists if old is not new}
         self.of_symbols = self._risks(census.list_pairs(module.function_list), is_call=False)
         self.of_any_call = self._risks(everywhere, is_call=True)
         self.of_edited_calls = self._risks(census.list_pairs(calls), is_call=True)
@@ -67,8 +68,6 @@ class Edits:
         by_difference: dict[object, Risk] = {}  # hundreds of lists differ in the same few groups
         for pair in pairs:
             old, new = table.stored[pair[0]], table.lists[pair[1]]
-            if old is new:
-                continue
             difference = lost, gained = old.groups_not_in(new), new.groups_not_in(old)
             risk = by_difference.get(difference)
             if risk is None:
