@@ -136,7 +136,8 @@ def _write_through(descriptor: int, data: memoryview) -> int:
     end = os.lseek(descriptor, 0, os.SEEK_CUR)
     if end % _WRITE_STEP < count and hasattr(os, "posix_fadvise"):
         start = (end // _WRITE_STEP - 1) * _WRITE_STEP
-        os.posix_fadvise(descriptor, start, _WRITE_STEP, os.POSIX_FADV_DONTNEED)
+        with suppress(OSError):  # Linux takes this advice as a reason to write the pages out
+            os.posix_fadvise(descriptor, start, _WRITE_STEP, os.POSIX_FADV_DONTNEED)
     return count
 
 

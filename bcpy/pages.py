@@ -39,7 +39,7 @@ def read_whole(path: str | os.PathLike[str]) -> Loaded:
 @contextmanager
 def reading_ahead(path: str) -> Iterator[None]:
     """Reads a large file while the block runs, for the next `read_whole` of it."""
-    if not os.path.isfile(path) or os.path.getsize(path) < _SMALLEST_PAGED_FILE:
+    if not _is_large(path):
         yield
         return
     from threading import Thread
@@ -48,6 +48,12 @@ def reading_ahead(path: str) -> Iterator[None]:
     thread.start()
     yield
     thread.join()  # workers are forked later, which is safe only with no other thread
+
+
+def _is_large(path: str) -> bool:
+    with suppress(OSError):
+        return os.path.isfile(path) and os.path.getsize(path) >= _SMALLEST_PAGED_FILE
+    return False
 
 
 def _fetch(path: str) -> None:

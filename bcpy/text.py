@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+_QUOTED_BYTES = [chr(byte) if 32 <= byte <= 126 else f"\\{byte:02X}" for byte in range(256)]
+_QUOTED_BYTES[ord('"')], _QUOTED_BYTES[ord("\\")] = "\\22", "\\\\"
+
 
 def decode(name: bytes) -> str:
     """Bytes that are not UTF-8 become surrogates, which `encode` turns back."""
@@ -24,11 +27,7 @@ def printable(text: str) -> str:
 
 def quoted(text: str) -> str:
     """A string as LLVM prints it: in double quotes, and plain ASCII."""
-    escaped = (
-        char if " " <= char <= "~" and char != '"' else _escape(char)
-        for char in text.replace("\\", "\\\\")
-    )
-    return f'"{"".join(escaped)}"'
+    return f'"{encode(text).decode("latin-1").translate(_QUOTED_BYTES)}"'
 
 
 def unescaped(text: str) -> str:

@@ -10,6 +10,7 @@ from bcpy.analysis.dump_walker import Walker
 from bcpy.bitstream.top_level import top_level_blocks
 from bcpy.containers.locate import locate
 from bcpy.errors import BitcodeError, RefusedError, UsageError
+from bcpy.pages import Loaded
 from bcpy.text import nearest, printable
 from bcpy_schemas.bitstream import IR_MAGIC, BlockId
 
@@ -23,7 +24,7 @@ def dump(data: bytes, blocks: Collection[str | int] = ()) -> Iterator[Opened | D
             yield from item.records()
 
 
-def walk(data: bytes, blocks: Collection[str | int] = ()) -> Iterator[Opened | Run]:
+def walk(data: Loaded, blocks: Collection[str | int] = ()) -> Iterator[Opened | Run]:
     """`dump` without an object for each record. Offsets are in bits, from the file's start."""
     wanted = {block_id(block) for block in blocks}
     try:
@@ -52,7 +53,7 @@ def block_id(name: str | int) -> int:
     return BlockId[word]
 
 
-def _is_other_bitstream(data: bytes) -> bool:
+def _is_other_bitstream(data: Loaded) -> bool:
     with suppress(BitcodeError):
-        return not data.startswith(IR_MAGIC) and bool(top_level_blocks(data)[0])
+        return data[: len(IR_MAGIC)] != IR_MAGIC and bool(top_level_blocks(memoryview(data))[0])
     return False

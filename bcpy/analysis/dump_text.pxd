@@ -19,7 +19,8 @@ cdef class Printer:
     cdef Py_ssize_t _operands(self, Py_ssize_t at, Labelled block, Py_ssize_t start,
                               Py_ssize_t stop) except -1
     cdef inline Py_ssize_t _character(self, Py_ssize_t at, int byte) except -1
-    cdef inline Py_ssize_t _number(self, Py_ssize_t at, unsigned long long number) except -1
+    cdef inline Py_ssize_t _number(self, Py_ssize_t at, unsigned long long number) noexcept
     cdef inline Py_ssize_t _bytes(self, Py_ssize_t at, bytes text) except -1
-    cdef inline Py_ssize_t _byte(self, Py_ssize_t at, unsigned char byte) except -1
+    cdef inline Py_ssize_t _byte(self, Py_ssize_t at, unsigned char byte) noexcept
+    cdef int _grow(self, Py_ssize_t size) except -1
     cdef inline int _reserve(self, Py_ssize_t size) except -1

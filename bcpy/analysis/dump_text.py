@@ -13,8 +13,12 @@ from bcpy.bitstream.vector import Vector
 from bcpy.ir.labeller import Labelled
 from bcpy.text import printable, quoted
 from bcpy_schemas import plan
+from bcpy_schemas.bitstream import UNABBREVIATED
 from bcpy_schemas.fields import Role
 
+_LABELS = cython.declare(list[Any], plan.LABELS)
+_UNABBREVIATED = cython.declare(ulonglong, UNABBREVIATED)
+_NAMED_CODES = cython.declare(cython.uint, 128)
 _CHARACTER = cython.declare(ulonglong, int(Role.CHARACTER))
 _FIRST_VALUE_ROLE = cython.declare(ulonglong, int(Role.VALUE))
 _LONGEST_OPERAND = cython.declare(Py_ssize_t, len(f"%{1 << 64}\n"))
@@ -32,7 +36,7 @@ class Printer:
         self.size = self.operand_room = 0
         self.prefixes: list[bytes] = []
         self.roles, self.names = Vector(), Vector()
-        self.record_names: dict[str, dict[int, bytes]] = {}
+        self.record_names: dict[str, list[Any]] = {}
 
     def take(self) -> bytearray:
         """What has been printed since the last call."""
@@ -53,26 +57,36 @@ class Printer:
         entries: Entries = block.entries
         depth: Py_ssize_t = run.depth
         index: Py_ssize_t
-        names: dict[int, bytes] = self.record_names.setdefault(run.block, {})
+        names: list[Any] = self.record_names.get(run.block) or self._new_names(run.block)
         all_special: bint = run.has_special_records
-        for name, role in plan.LABELS[len(self.prefixes) :]:
+        if len(self.prefixes) < len(_LABELS):
+            self._add_prefixes()
+        for index in range(first, last):
+            may_be_special: bint = all_special or entries.kinds.data[index] < _UNABBREVIATED
+            if may_be_special and (fields := run.special_fields(index)):
+                shown = [f" {name}={_text(each)}" for name, each in fields.items() if each != []]
+                self.line(depth, run.name(index) + "".join(shown))
+                continue
+            code: Py_ssize_t = min(entries.codes.data[index], _NAMED_CODES)
+            if names[code] is None or code == _NAMED_CODES:
+                names[code] = run.name(index).encode()
+            at: Py_ssize_t = self._start_line(self.size, depth, names[code])
+            start: Py_ssize_t = entries.starts.data[index]
+            self.size = self._operands(at, block, start, entries.starts.data[index + 1])
+
+    def _new_names(self, block: str) -> list[Any]:
+        """By record code, and filled in as they are met."""
+        if len(self.record_names) == _NAMED_CODES:  # a file can have any number of unknown blocks
+            self.record_names.clear()
+        return self.record_names.setdefault(block, [None] * (_NAMED_CODES + 1))
+
+    def _add_prefixes(self) -> None:
+        for name, role in _LABELS[len(self.prefixes) :]:
             prefix = f" {'operands' if name == 'surplus' else name}=".encode()
             self.operand_room = max(self.operand_room, len(prefix) + _LONGEST_OPERAND)
             self.prefixes.append(prefix)
             self.roles.append(role)
             self.names.append(plan.register(name))
-        for index in range(first, last):
-            may_be_special: bint = all_special or not entries.is_record(index)
-            if may_be_special and (fields := run.special_fields(index)):
-                shown = [f" {name}={_text(each)}" for name, each in fields.items() if each != []]
-                self.line(depth, run.name(index) + "".join(shown))
-                continue
-            code: ulonglong = entries.codes.data[index]
-            if (record_name := names.get(code)) is None:
-                record_name = names[code] = run.name(index).encode()
-            at: Py_ssize_t = self._start_line(self.size, depth, record_name)
-            start: Py_ssize_t = entries.starts.data[index]
-            self.size = self._operands(at, block, start, entries.starts.data[index + 1])
 
     def _start_line(self, at: Py_ssize_t, depth: Py_ssize_t, text: bytes) -> int:
         place: Py_ssize_t
@@ -121,23 +135,27 @@ class Printer:
             rest //= 10
             last += 1
         for place in range(last, at - 1, -1):
-            self.buffer[place] = ord("0") + number % 10
+            self._byte(place, ord("0") + number % 10)
             number //= 10
         return last + 1
 
     def _bytes(self, at: Py_ssize_t, text: bytes) -> int:
-        byte: cython.uchar
-        for byte in text:
-            at = self._byte(at, byte)
-        return at
+        index: Py_ssize_t
+        for index in range(len(text)):
+            self._byte(at + index, text[index])
+        return at + len(text)
 
+    # In bounds: `_reserve` comes before each line's start and each operand.
+    @cython.boundscheck(False)  # type: ignore[no-untyped-call]
     def _byte(self, at: Py_ssize_t, byte: cython.uchar) -> int:
         self.buffer[at] = byte
         return at + 1
 
     def _reserve(self, size: Py_ssize_t) -> int:
-        if size > len(self.storage):
-            self.buffer = self.storage = self.storage + bytes(size)
+        return self._grow(size) if size > len(self.buffer) else 0
+
+    def _grow(self, size: Py_ssize_t) -> int:
+        self.buffer = self.storage = self.storage + bytes(size)
         return 0
 
 

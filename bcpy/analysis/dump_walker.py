@@ -29,6 +29,7 @@ _ENTER_BLOCK = cython.declare(ulonglong, ENTER_BLOCK)
 _BLOCKINFO = cython.declare(ulonglong, int(BlockId.BLOCKINFO))
 _FUNCTION = cython.declare(ulonglong, int(BlockId.FUNCTION))
 _UNNAMED = cython.declare(ulonglong, plan.label("operands", Role.NUMBER))
+_LONGEST_RUN = cython.declare(Py_ssize_t, 2048)  # so that its text can be written and freed
 _NO_SCHEMA = -1
 _make_named = tuple.__new__  # a named tuple's own constructor is interpreted
 
@@ -86,13 +87,14 @@ class Walker:
                 self._label(_schemas()[1] if kind == _FUNCTION else program, block)
         first: Py_ssize_t = 0
         for index in range(entries.size + 1):
-            if index < entries.size and entries.kinds.data[index] != _ENTER_BLOCK:
+            is_block: bint = index < entries.size and entries.kinds.data[index] == _ENTER_BLOCK
+            if not is_block and index < entries.size and index - first < _LONGEST_RUN:
                 continue
             if is_shown and first < index:
                 yield _make_named(Run, (depth + 1, name, block, first, index, layouts, self.module))
-            if index < entries.size:
+            if is_block:
                 yield from self._child(entries, index, depth, is_shown)
-            first = index + 1
+            first = index + is_block
 
     def _child(self, parent: Entries, index: Py_ssize_t, depth: Py_ssize_t, is_shown: bint) -> Any:
         check_depth(parent, index, depth)

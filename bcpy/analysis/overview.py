@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
-from bcpy.analysis.listing import opaque_bodies
 from bcpy.collector import collecting_rarely
+from bcpy.ir.changes import commit_bodies
+from bcpy.ir.outline import Outline
 from bcpy.ir.symbols import Alias
-from bcpy_schemas.bitstream import ENTER_BLOCK, BlockId, block_name
+from bcpy_schemas.bitstream import BlockId, block_name
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
@@ -35,17 +36,29 @@ class Overview(NamedTuple):
 
 @collecting_rarely()
 def info(module: Module) -> Overview:
-    """Scans every body, to count its instructions and calls."""
-    surveys = [function.survey for function in module.function_list if function.is_defined]
+    """Decodes every body, to count its instructions and calls."""
+    commit_bodies(module)
+    outline = Outline(module)
+    defined = [function for function in module.function_list if function.is_defined]
+    instructions = calls = 0
+    opaque = []
+    for function in defined:
+        reason = outline.load(function)
+        if reason is None:
+            instructions += outline.instruction_count
+            calls += outline.call_count
+        # Opening a body may have found more that bcpy does not know.
+        if reason := reason or (function.surveyed and function.surveyed.opaque_reason):
+            opaque.append((function.name, reason))
     symbols = module.symbols.made
     aliases = list(map(type, symbols)).count(Alias)
     counts = {
-        "definitions": len(surveys),
-        "declarations": len(module.function_list) - len(surveys),
+        "definitions": len(defined),
+        "declarations": len(module.function_list) - len(defined),
         "variables": len(symbols) - len(module.function_list) - aliases,
         "aliases": aliases,
-        "instructions": sum(survey.instruction_count for survey in surveys),
-        "calls": sum(len(survey.calls) for survey in surveys),
+        "instructions": instructions,
+        "calls": calls,
         "types": module.types.stored_count,
         "attribute_lists": len(module.attribute_table.stored) - 1,  # the empty one is not stored
         "attribute_groups": len(module.attribute_table.stored_groups),
@@ -64,16 +77,13 @@ def info(module: Module) -> Overview:
         counts,
         size,
         _block_bytes(module, size),
-        opaque_bodies(module),
+        opaque,
     )
 
 
 def _block_bytes(module: Module, size: int) -> dict[str, int]:
-    entries = module.entries
     sizes: Counter[str] = Counter()
-    for index in range(entries.size):
-        if entries.kinds[index] == ENTER_BLOCK:
-            block = entries.block(index)
-            sizes[block_name(block.id)] += block.end - block.start
+    for block_id, block_size in module.entries.block_sizes().items():
+        sizes[block_name(block_id)] += block_size
     sizes[BlockId.MODULE.name] += size - sizes.total()
     return dict(sizes.most_common())

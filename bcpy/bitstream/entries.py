@@ -142,5 +142,16 @@ class Entries:
             if self.codes.data[index] == block_id and self.is_block(index, block_id)
         ]
 
+    def block_sizes(self) -> dict[int, int]:
+        """The bytes that the sub-blocks hold, by their id."""
+        index: Py_ssize_t
+        sizes: dict[int, int] = {}
+        for index in range(self.size):
+            if self.kinds.data[index] == _ENTER_BLOCK:
+                block_id = self.codes.data[index]
+                size = self.operand(index, 2) - self.operand(index, 1)
+                sizes[block_id] = sizes.get(block_id, 0) + size
+        return sizes
+
     def error(self, index: int, cause: str) -> BitcodeError:
         return BitcodeError(cause, self.source.origin + self.offsets[index])

@@ -1,19 +1,17 @@
 """`bcpy attrs`."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
 from typing import Annotated, Any
 
 from typer import Option
 
-from bcpy.analysis.listing import ListedCall, Listing, Slots, count_attributes
+from bcpy.analysis.listing import Listing, Slots, count_attributes
 from bcpy.batch.listing import list_files
 from bcpy.cli import options
+from bcpy.cli.attribute_lines import listing_lines
 from bcpy.cli.many import Run, module_keys, module_label, opaque_note
 from bcpy.cli.output import painter
-from bcpy.text import printable, quoted
+from bcpy.text import printable
 from bcpy.transforms.rule import Rule
 
 _SITES = ("functions", "calls", "variables")
@@ -70,60 +68,12 @@ def command(
                     run.print_json({**keys, "producer": producer, **_json(listing)})
                 elif listing.functions or listing.calls or not rule.has_selector:
                     run.print([paint(f"; {label} {printable(producer)}".rstrip(), "bold")])
-                    run.print(_lines(listing))
+                    run.print(listing_lines(listing))
                 for opaque in listing.opaque:
                     run.note(opaque_note(label, *opaque))
         if count:
             _print_tally(run, tally, as_json)
     return int(run.failures > 0)
-
-
-def callee_text(callee: str | None, asm: str | None) -> str:
-    if callee is not None:
-        return f"@{printable(callee)}"
-    return "indirect" if asm is None else f"asm {quoted(asm)}"
-
-
-def _lines(listing: Listing) -> Iterator[str]:
-    paint = painter()
-    known: dict[int, tuple[str, str]] = {}  # by identity, since hashing `Slots` is slow
-    call_texts: dict[tuple[str | None, str | None, int], str] = {}
-
-    def around(slots: Slots) -> tuple[str, str]:
-        if id(slots) not in known:
-            known[id(slots)] = _before_and_after(slots)
-        return known[id(slots)]
-
-    def call_lines(calls: list[ListedCall]) -> list[str]:
-        lines = []
-        for _, instruction, callee, asm, slots in calls:
-            key = (callee, asm, id(slots))
-            if (text := call_texts.get(key)) is None:
-                before, after = around(slots)
-                text = call_texts[key] = f"{before}{callee_text(callee, asm)}{after}"
-            lines.append(f"  {instruction}: call {text}")
-        return lines
-
-    for name, texts in listing.variables:
-        yield printable(f"global @{name} {' '.join(texts)}")
-    by_caller: dict[str, list[ListedCall]] = {}
-    for caller, some in groupby(listing.calls, itemgetter(0)):
-        by_caller.setdefault(caller, []).extend(some)
-    for name, is_defined, slots in listing.functions:
-        before, after = around(slots)
-        shown = paint(f"@{printable(name)}", "cyan")
-        yield f"{'define' if is_defined else 'declare'} {before}{shown}{after}"
-        if name in by_caller:
-            yield from call_lines(by_caller.pop(name))
-    for name, calls in by_caller.items():
-        yield f"in @{printable(name)}"
-        yield from call_lines(calls)
-
-
-def _before_and_after(slots: Slots) -> tuple[str, str]:
-    params = (f"{slot}: {' '.join(texts)}" for slot, texts in slots.filled() if type(slot) is int)
-    before = "".join(f"{text} " for text in slots.returned)
-    return printable(before), printable(" ".join((f"({', '.join(params)})", *slots.function)))
 
 
 def _json(listing: Listing) -> dict[str, Any]:

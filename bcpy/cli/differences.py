@@ -5,7 +5,7 @@ from typing import Any
 
 from bcpy.analysis.difference import Difference, SlotChange
 from bcpy.batch.comparing import ModuleDifference
-from bcpy.cli.attrs import callee_text
+from bcpy.cli.attribute_lines import callee_text
 from bcpy.cli.output import painter
 from bcpy.text import printable
 

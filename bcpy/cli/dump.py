@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from bcpy.cli.files import read_bytes
+from bcpy.cli.files import read_input
 from bcpy.cli.options import InputFile, Json
 from bcpy.cli.output import naming, print_json
 
@@ -39,7 +39,7 @@ def command(
     from bcpy.analysis.dump import walk
 
     with naming(path):
-        items = walk(read_bytes(path), blocks or ())
+        items = walk(read_input(path), blocks or ())
         (_print_json if as_json else _print_text)(items, bits)
 
 

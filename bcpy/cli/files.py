@@ -13,6 +13,7 @@ from bcpy.batch.runs import holds_bitcode
 from bcpy.cli.output import naming
 from bcpy.errors import RefusedError, UsageError
 from bcpy.file import File, load
+from bcpy.pages import Loaded, read_whole
 
 
 def check_standard_input() -> None:
@@ -26,6 +27,10 @@ def read_bytes(path: str) -> bytes:
         return sys.stdin.buffer.read()
     with open(path, "rb") as stream:
         return stream.read()
+
+
+def read_input(path: str) -> Loaded:
+    return read_bytes(path) if path == STANDARD_STREAM else read_whole(path)
 
 
 @contextmanager

@@ -7,8 +7,6 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-import cython  # noqa: F401
-
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.top_level import HEADER_BYTES
 from bcpy.bitstream.writer import BitWriter
@@ -58,7 +56,8 @@ class Bodies:
         if function.open_body is not None and function.open_body.is_changed:
             self._commit(function, function.open_body)
         if function.surveyed is None:
-            return self._scan(function, None) if function.is_defined else _set(function, Survey())
+            is_defined = function.body_entry >= 0
+            return self._scan(function, None) if is_defined else _set(function, Survey())
         if function.surveyed.is_stale:
             return self._scan(function, function.surveyed.calls)
         return function.surveyed
@@ -110,7 +109,7 @@ class Bodies:
 
     def entries(self, function: Function) -> Entries:
         """A body's records. The next call reuses the object."""
-        self.scanner.read(function, self._scratch)
+        self.scanner.outline.read(function, self._scratch)
         return self._scratch
 
     def address_taken(self) -> set[Function]:
@@ -161,8 +160,10 @@ class Bodies:
         return self.surveyor.survey_module_constants()
 
     def _scan(self, function: Function, sites: list[CallSite] | None) -> Survey:
-        reason = self.scanner.scan(function)
-        survey = Survey() if reason else self.surveyor.survey(function, sites)
+        scanner: Scanner = self.scanner
+        surveyor: Surveyor = self.surveyor
+        reason = scanner.scan(function)
+        survey: Survey = Survey() if reason else surveyor.survey(function, sites)
         survey.opaque_reason = reason
         return _set(function, survey)
 

@@ -145,7 +145,7 @@ class Eraser:
         if len(self.spares) <= len(self.blocks):
             self.spares += [Entries(), Entries()]
         block: Entries = self.spares[len(self.blocks)]
-        self.blocks[row] = reader.read_child(parent, row, self.scanner.info, block)
+        self.blocks[row] = reader.read_child(parent, row, self.scanner.outline.info, block)
         index: Py_ssize_t
         for index in range(block.size):
             if block.kinds.data[index] == _ENTER_BLOCK:

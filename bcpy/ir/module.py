@@ -223,8 +223,8 @@ class Module:
                 function.surveyed.is_stale = True
         # The bodies are not scanned again, so what the old scanner saw in them is kept.
         for name in ("first_users", "first_constant_users"):
-            for code, user in enumerate(getattr(old.scanner, name)):
-                getattr(self.bodies.scanner, name)[code] = user
+            for code, user in enumerate(getattr(old.scanner.outline, name)):
+                getattr(self.bodies.scanner.outline, name)[code] = user
 
     def info_at(self, index: int) -> BlockInfo:
         """The BLOCKINFO in force at one of the module block's entries."""

@@ -65,7 +65,7 @@ class Renumbering:
             if entries.kinds.data[index] == _ENTER_BLOCK:
                 writer.copy(entries, first, index)
                 first = index + 1
-                block = entries.source.read_child(entries, index, scanner.info)
+                block = entries.source.read_child(entries, index, scanner.outline.info)
                 self.write_block(writer, block, scanner.constants)
         writer.copy(entries, first, entries.size)
         writer.leave()

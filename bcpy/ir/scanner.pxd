@@ -1,8 +1,8 @@
 cimport cython
 from bcpy.bitstream.entries cimport Entries
-from bcpy.bitstream.reader cimport BitReader
 from bcpy.bitstream.vector cimport Vector
 from bcpy.ir.labeller cimport Labelled, Labeller, Program
+from bcpy.ir.outline cimport Outline
 from bcpy.ir.symbol_reader cimport Symbols
 from bcpy.ir.symbols cimport Function
 from bcpy.ir.types cimport TypeTable
@@ -28,20 +28,13 @@ cdef class Scanner:
     cdef readonly Py_ssize_t first_constant
     cdef readonly Py_ssize_t first_instruction
     cdef readonly Py_ssize_t block_count
-    cdef readonly Vector first_users
-    cdef readonly Vector first_constant_users
-    cdef readonly dict info
+    cdef readonly Outline outline
     cdef unsigned long long stack_space
-    cdef Entries entries
-    cdef BitReader reader
-    cdef Py_ssize_t last_info_entry
-    cdef dict last_info
 
     cpdef object scan(self, Function function, bint stored=*)
-    cpdef int read(self, Function function, Entries into, bint stored=*) except -1
     cpdef Labelled home_of(self, Py_ssize_t value)
-    cdef object _scan_records(self, Function function)
-    cdef object _scan_constants(self, Labelled out, Py_ssize_t user)
+    cdef int _scan_records(self) except -1
+    cdef int _scan_constants(self, Labelled out) except -1
     cdef int _make_room(self, Py_ssize_t count) except -1
     cdef inline int _define(self, unsigned long long type_id, Py_ssize_t row) except -1
     cdef unsigned long long _result(self, unsigned long long code, Py_ssize_t index) except? 1

@@ -8,17 +8,17 @@ from typing import Any
 import cython
 from cython import Py_ssize_t, bint, ulonglong
 
-from bcpy.bitstream.entries import Entries, RawBlock
-from bcpy.bitstream.reader import BitReader
+from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.vector import Vector
 from bcpy.errors import BitcodeError
 from bcpy.ir import tables
 from bcpy.ir.labeller import ABSENT, Labelled, Labeller, Program
+from bcpy.ir.outline import Outline
 from bcpy.ir.symbol_reader import Symbols
 from bcpy.ir.symbols import Function
 from bcpy.ir.types import TypeTable
 from bcpy_schemas import constants, instructions, plan, types
-from bcpy_schemas.bitstream import DEFINE_ABBREVIATION, ENTER_BLOCK, BlockId
+from bcpy_schemas.bitstream import UNABBREVIATED, BlockId
 from bcpy_schemas.fields import Role
 from bcpy_schemas.instructions import Result
 from bcpy_schemas.module import RELATIVE_VALUES_VERSION
@@ -31,13 +31,7 @@ _RESULTS = cython.declare(Vector, tables.RESULTS)
 _SOURCES = cython.declare(Vector, tables.SOURCES)
 
 _ABSENT = cython.declare(ulonglong, ABSENT)
-_ENTER_BLOCK = cython.declare(ulonglong, ENTER_BLOCK)
-_DEFINITION = cython.declare(ulonglong, DEFINE_ABBREVIATION)
-_CONSTANTS_BLOCK = cython.declare(ulonglong, int(BlockId.CONSTANTS))
-_METADATA_BLOCK = cython.declare(ulonglong, int(BlockId.METADATA))
-_TRAILING_BLOCKS = frozenset(
-    map(int, (BlockId.VALUE_SYMTAB, BlockId.METADATA_ATTACHMENT, BlockId.USELIST))
-)
+_UNABBREVIATED = cython.declare(ulonglong, UNABBREVIATED)
 _DECLAREBLOCKS = cython.declare(ulonglong, instructions.DECLAREBLOCKS.code)
 _BUNDLE = cython.declare(ulonglong, instructions.OPERAND_BUNDLE.code)
 _SETTYPE = cython.declare(ulonglong, constants.SETTYPE.code)
@@ -77,8 +71,7 @@ class Scanner:
 
     After `scan`, `body` and `constants` hold `function`'s. `body.types` has the type of the value
     that each entry defines, or `ABSENT`; `signatures` has each call's function type, in order.
-    `rows[id]` is the entry that defines a value. `first_users[code]` is one more than the id of
-    the first function seen with such a record; for module constants it is `ABSENT`.
+    `rows[id]` is the entry that defines a value.
 
     `uses[id]` counts a local value's uses, and `mentions` has the places among the body's operands
     that name a global. Debug data is in neither: it must not keep anything alive.
@@ -88,10 +81,7 @@ class Scanner:
         symbols: Symbols = module.symbols
         value: Py_ssize_t
         self.module = module
-        self.entries: Entries = module.entries
-        self.reader: BitReader = module.reader
-        self.last_info_entry = max(module.entries.blocks(BlockId.BLOCKINFO), default=-1)
-        self.info = self.last_info = module.info_at(module.entries.size)
+        self.outline = Outline(module)
         self.function: Function | None = None
         self.types: TypeTable = module.types
         self.labeller = Labeller(module.types, module.version >= RELATIVE_VALUES_VERSION)
@@ -99,9 +89,8 @@ class Scanner:
         self.uses, self.mentions = self.labeller.uses, self.labeller.mentions
         self.rows = Vector()
         self.stack_space = module.default_address_space("A")
-        self.body, self.constants, self.signatures = Labelled(), Labelled(), Vector()
-        self.first_users = Vector([0] * len(_INSTRUCTIONS.starts))
-        self.first_constant_users = Vector([0] * len(_CONSTANTS.starts))
+        self.body, self.constants = Labelled(self.outline.body), Labelled(self.outline.constants)
+        self.signatures = Vector()
         self.first_constant = self.first_instruction = self.block_count = 0
         self._make_room(symbols.rows.size)
         for value in range(symbols.rows.size):
@@ -112,8 +101,10 @@ class Scanner:
         self.module_constant_starts: list[int] = []
         for index in module.entries.blocks(BlockId.CONSTANTS):
             self.module_constant_starts.append(self.value_types.size)
-            self.module_constants.append(Labelled(module.read_block(index)))
-            self.has_unknown_constants |= bool(self._scan_constants(self.module_constants[-1], -1))
+            block: Labelled = Labelled(module.read_block(index))
+            self.module_constants.append(block)
+            self.has_unknown_constants |= bool(self.outline.check_constants(block.entries, -1))
+            self._scan_constants(block)
         self.module_count = self.value_types.size
         if self.labeller.value_limit > self.module_count:
             cause = f"value {self.labeller.value_limit - 1} is used but not defined"
@@ -123,9 +114,9 @@ class Scanner:
         """Returns why the body is opaque, or `None`. `stored` ignores the edits to it."""
         index: Py_ssize_t
         self.function = None
-        self.read(function, self.body.entries, stored)
+        if reason := self.outline.load(function, stored):
+            return reason
         self.body.prepare()
-        self.constants.entries.clear()
         self.value_types.size = self.rows.size = self.uses.size = self.module_count
         self.mentions.size = self.labeller.forward_uses.size = 0
         self.labeller.value_limit = self.labeller.block_limit = self.signatures.size = 0
@@ -134,28 +125,13 @@ class Scanner:
             self._define(self.types.parameter(function.value_type, index), 0)
         self.first_constant = self.first_instruction = self.value_types.size
         try:
-            reason = self._scan_records(function)
+            self._scan_records()
         except BitcodeError as error:
             if error.bit_offset is None:
                 raise self.labeller.error(error.cause) from None
             raise
         self.function = None if stored else function
-        return reason
-
-    def read(self, function: Function, into: Entries, stored: bint = False) -> int:
-        """Decodes a function's block: as it was last changed, or else as the file has it.
-
-        `info` is then the BLOCKINFO for its sub-blocks.
-        """
-        is_late: bint = function.body_entry > self.last_info_entry
-        self.info = self.last_info if is_late else self.module.info_at(function.body_entry)
-        if function.encoded is None or stored:
-            self.reader.read_child(self.entries, function.body_entry, self.info, into)
-        else:
-            width = self.entries.operand(function.body_entry, 0)
-            block = RawBlock(BlockId.FUNCTION, width, 0, len(function.encoded))
-            BitReader(function.encoded).read(block, self.info, into)
-        return 0
+        return None
 
     def recall(self, function: Function) -> None:
         """Scans a body that is known not to be opaque, unless it was the last one."""
@@ -172,47 +148,29 @@ class Scanner:
             return self.module_constants[bisect(self.module_constant_starts, value) - 1]
         return None
 
-    def _scan_records(self, function: Function) -> Any:
+    def _scan_records(self) -> int:
         entries: Entries = self.body.entries
         index: Py_ssize_t
-        known_codes: ulonglong = _INSTRUCTIONS.starts.size
         declared: ulonglong = 0
         blocks: ulonglong = 0
-        has_begun: bint = False
-        has_ended: bint = False
         is_open: bint = False
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
             self.body.types.data[index] = _ABSENT
-            if entries.kinds.data[index] == _ENTER_BLOCK:
-                if has_begun and code in _TRAILING_BLOCKS:
-                    has_ended = True
-                elif code == _CONSTANTS_BLOCK and not has_begun and not self.constants.entries.size:
-                    reader: BitReader = entries.source
-                    reader.read_child(entries, index, self.info, self.constants.entries)
-                    if reason := self._scan_constants(self.constants, function.id):
-                        return reason
+            if entries.kinds.data[index] < _UNABBREVIATED:
+                if index == self.outline.constants_row:
+                    self._scan_constants(self.constants)
                     self.first_instruction = self.value_types.size
                     self._make_room(entries.size)
-                elif code != _METADATA_BLOCK or has_begun:
-                    return f"it holds block {code}, which bcpy does not know in that place"
                 continue
-            if entries.kinds.data[index] == _DEFINITION:
-                continue
-            if code >= known_codes or not _INSTRUCTIONS.starts.data[code]:
-                return f"it holds record {code}, which bcpy does not know"
             is_use: bint = _IS_INSTRUCTION.data[code] != 0 or code == _BUNDLE
             self.labeller.use_weight = is_use
             self.labeller.mention_limit = self.global_count if is_use else 0
             self.labeller.label(_INSTRUCTIONS, self.body, index)
-            if not self.first_users.data[code]:
-                self.first_users.data[code] = function.id + 1
             if code == _DECLAREBLOCKS:
                 declared = self.labeller.registers.data[_BLOCKS]
             elif _IS_INSTRUCTION.data[code]:
-                if has_ended:
-                    return "it holds instructions after its symbol table"
-                has_begun, is_open = True, not _IS_TERMINATOR.data[code]
+                is_open = not _IS_TERMINATOR.data[code]
                 blocks += not is_open
                 result: ulonglong = self._result(code, index)
                 if result != _ABSENT:
@@ -225,29 +183,22 @@ class Scanner:
         for index in range(self.labeller.forward_uses.size):
             self.uses.data[self.labeller.forward_uses.data[index]] += 1
         self.block_count = blocks
-        return None
+        return 0
 
-    def _scan_constants(self, out: Labelled, user: Py_ssize_t) -> Any:
+    def _scan_constants(self, out: Labelled) -> int:
         entries: Entries = out.entries
         index: Py_ssize_t
         current: ulonglong = _ABSENT
-        reason = None
         out.prepare()
         self._make_room(entries.size)
         self.labeller.use_weight, self.labeller.mention_limit = 1, 0
         for index in range(entries.size):
             code: ulonglong = entries.codes.data[index]
             out.types.data[index] = _ABSENT
-            if not entries.is_record(index):
-                if entries.kinds.data[index] == _ENTER_BLOCK:
-                    reason = f"its constants hold block {code}, which bcpy does not know"
+            if entries.kinds.data[index] < _UNABBREVIATED:
                 continue
             if _CONSTANTS.knows(code):
                 self.labeller.label(_CONSTANTS, out, index)
-                if not self.first_constant_users.data[code]:
-                    self.first_constant_users.data[code] = user + 1 if user >= 0 else _ABSENT
-            else:
-                reason = f"it holds constant record {code}, which bcpy does not know"
             if code == _SETTYPE:
                 current = self.labeller.registers.data[_TYPE]
                 continue
@@ -255,7 +206,7 @@ class Scanner:
                 current = self.types.integer(32)
             out.types.data[index] = current
             self._define(current, index)
-        return reason
+        return 0
 
     def _make_room(self, count: Py_ssize_t) -> int:
         self.value_types.reserve(count)

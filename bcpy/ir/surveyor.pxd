@@ -14,6 +14,7 @@ cdef class Surveyor:
     cdef unsigned long long token_tag
     cdef unsigned long long list_count
 
+    cpdef Survey survey(self, Function function, object sites)
     cdef int _survey_constants(self, Labelled block, Survey survey) except -1
     cdef inline int _note(self, unsigned long long value, list found) except -1
     cdef CallSite _new_site(self, Function function, Py_ssize_t index)

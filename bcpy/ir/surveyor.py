@@ -81,7 +81,7 @@ class Surveyor:
             self._survey_constants(block, survey)
         return survey
 
-    def survey(self, function: Function, sites: list[CallSite] | None) -> Survey:
+    def survey(self, function: Function, sites: Any) -> Survey:
         """Of the body that was scanned last. `sites` are its calls, if they have objects."""
         body: Labelled = self.scanner.body
         entries: Entries = body.entries

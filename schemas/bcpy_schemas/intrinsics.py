@@ -56,6 +56,8 @@ def lookup(name: str, release: float) -> Intrinsic | None:
         return None
     neighbours = [known.get(neighbour) for neighbour in _neighbours(int(release))]
     found = [intrinsic for intrinsic in neighbours if intrinsic]
+    if len(found) == len(neighbours) == 1:
+        return found[0]
     sources = found or list(known.values())
     certain = len(found) == len(neighbours)
     return Intrinsic(
@@ -94,12 +96,9 @@ def _match(name: str) -> dict[int, Intrinsic]:
     base = ""
     for component in name.removeprefix(PREFIX).split("."):
         base += component
-        row_name, *columns = _first_row_from(base)
-        if not row_name.startswith(base):
+        if (stated := _stated(base)) is None:
             break
-        for release, column in zip(RELEASES, columns, strict=True):
-            if row_name == base and column != ABSENT:
-                longest[release] = (PREFIX + base, int(column, 16))
+        longest |= stated
         base += "."
     return {
         release: _decode(base, facts)
@@ -121,10 +120,18 @@ def _decode(name: str, facts: int) -> Intrinsic:
     )
 
 
-def _first_row_from(name: str) -> list[str]:
-    """The fields of the first row that does not sort before the name, or else of the last row."""
+@lru_cache(maxsize=4096)  # overloads share their prefixes
+def _stated(base: str) -> dict[int, tuple[str, int]] | None:
+    """Its full name and facts in each release that has it. `None` if no name starts with it."""
     rows = _rows()
-    return rows[bisect_left(rows, name, hi=len(rows) - 1)].split()
+    name, *columns = rows[bisect_left(rows, base, hi=len(rows) - 1)].split()
+    if not name.startswith(base):
+        return None
+    return {
+        release: (PREFIX + base, int(column, 16))
+        for release, column in zip(RELEASES, columns, strict=True)
+        if name == base and column != ABSENT
+    }
 
 
 @cache

@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import pytest
 
+from bcpy.bitstream import tree
 from tests.support import corpus, llvm
 from tests.support.cli import run
 
@@ -69,3 +70,11 @@ def test_a_stream_that_is_not_ir_is_dumped_without_ir_names():
 
 def test_llvm_text_gets_the_usual_advice():
     assert "llvm-as" in run("dump", "-", stdin=TEXT.encode(), status=1).err
+
+
+def test_a_long_block_is_shown_whole_and_in_order():
+    codes = [number % 300 for number in range(5000)]
+    entries = [tree.Record(code, [number]) for number, code in enumerate(codes)]
+    data = tree.encode(tree.Tree(b"TEST", [tree.Block(99, 3, entries)]))
+    lines = run("dump", "-", stdin=data).out.splitlines()[1:]
+    assert lines == [f"  RECORD_{code} operands={number}" for number, code in enumerate(codes)]

@@ -127,6 +127,18 @@ def test_info_agrees_with_llvm_on_counts_and_accounts_for_every_byte():
     assert sum(module["file_bytes"].values()) == len(assembled())
 
 
+def test_info_counts_what_an_edited_module_will_hold():
+    file = bcpy.load(assembled())
+    [module] = file.modules
+    before = bcpy.info(module).counts
+    body = module.functions["main"].body
+    body.remove([each for each in body.instructions() if each.site and not each.site.is_used][:1])
+    after = bcpy.info(module).counts
+    report = llvm.output_of(llvm.run("llvm-bcanalyzer", 22, "-dump", input=file.to_bytes()))
+    assert after["calls"] == report.count(b"<INST_CALL") == before["calls"] - 1
+    assert after["instructions"] == report.count(b"<INST_")
+
+
 def test_extract_writes_each_member_inside_the_folder(tmp_path):
     members = {"xxxxxxa.bc": toolchain.module("first"), "b.bc": toolchain.module("second")}
     archive = toolchain.archive(tmp_path / "build", members)

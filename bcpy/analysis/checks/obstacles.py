@@ -31,11 +31,11 @@ def obstacles(module: Module, llvm: float) -> Iterator[Finding]:
     yield from _records("type", types.LAYOUTS, dict.fromkeys(sorted(type_codes)), llvm)
     symbols = {layout.code: layout for layout in symbol_layouts(module.version)}
     yield from _records("module", symbols, dict.fromkeys(_codes(module.entries)), llvm)
-    scanner = module.bodies.scanner
-    used = _first_users(module, scanner.first_constant_users)
+    outline = module.bodies.scanner.outline
+    used = _first_users(module, outline.first_constant_users)
     yield from _records("constant", constants.LAYOUTS, used, llvm)
     yield from _records(
-        "body", instructions.LAYOUTS, _first_users(module, scanner.first_users), llvm
+        "body", instructions.LAYOUTS, _first_users(module, outline.first_users), llvm
     )
     if llvm >= module.release and not module.is_release_inferred:
         return  # the rest reads every body again, and cannot be newer than the producer

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from bcpy.analysis.graph import strongly_connected_components
 from bcpy.attributes.value import find
+from bcpy.ir.symbols import CallSite, Function
 
 if TYPE_CHECKING:
     from bcpy.ir.module import Module
-    from bcpy.ir.symbols import CallSite, Function
 
 NOT_A_CALLER = "nothing is inlined into it"
 
@@ -38,7 +38,9 @@ class Requests:
 
     def of(self, caller: Function) -> list[CallSite]:
         """As in LLVM, `alwaysinline` on the call counts too, and only the call's `noinline`."""
-        marked, forcing = self._marked, self._forcing
+        site: CallSite
+        marked: set[Function] = self._marked
+        forcing: set[int] = self._forcing
         return [
             site
             for site in caller.calls

@@ -1,0 +1,1 @@
+from bcpy.ir.symbols cimport CallSite, Function
