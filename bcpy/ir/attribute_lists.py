@@ -190,14 +190,17 @@ class AttributeTable:
             self._groups.setdefault((group.slot, attributes.members), group)
         return group.attributes
 
-    def groups_without(self, kind_codes: set[int]) -> list[Group]:
-        """Stored groups that surely have none of some kinds, found without decoding any."""
+    def groups_apart_from(self, kind_codes: set[int]) -> list[Group]:
+        """The stored groups of the slots that have none of some kinds."""
         group: Group
-        return [
-            group
-            for group in self.stored_groups.values()
-            if kind_codes.isdisjoint(self.group_entries.operands_of(group.entry)[_SLOT + 1 :])
-        ]
+        slots = set()
+        for group in self.stored_groups.values():
+            operands = self.group_entries.operands_of(group.entry)[_SLOT + 1 :]
+            if group.slot in slots or kind_codes.isdisjoint(operands):  # spares decoding it
+                continue
+            if not kind_codes.isdisjoint([each.code for each in self.decode(group)]):
+                slots.add(group.slot)
+        return [group for group in self.stored_groups.values() if group.slot not in slots]
 
     def encode(self, group_id: int, slot: int, attributes: AttributeSet) -> list[int]:
         if shared(attributes).has_types:

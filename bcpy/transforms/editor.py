@@ -99,9 +99,10 @@ class Editor:
 
     @cached_property
     def _reduced_groups(self) -> dict[Group, AttributeSet | None]:
-        """Most groups are a parameter's, and decoding them is most of the cost of a removal."""
+        """Decoding is most of a removal's cost, so slots that lack its kinds are passed over.
+        The others' groups are all decoded, since a result may equal one of them."""
         kinds = self._rule.edits.reduced_kinds()
-        return dict.fromkeys(self._module.attribute_table.groups_without(kinds) if kinds else ())
+        return dict.fromkeys(self._module.attribute_table.groups_apart_from(kinds) if kinds else ())
 
     @cached_property
     def _token_users(self) -> set[Owner]:
