@@ -16,7 +16,6 @@ from typing import NamedTuple
 BCPY = [sys.executable, "-P", "-m", "bcpy"]
 PATIENCE = 20
 _TIMED_OUT = 124
-_SECONDS_OF_REPEATS = 5
 
 
 class Command(NamedTuple):
@@ -47,12 +46,12 @@ def cut_short(command: Command) -> Command:
     return Command(["timeout", PATIENCE, *command.words], (*command.statuses, _TIMED_OUT))
 
 
-def race(commands: Mapping[str, Command], runs: int) -> dict[str, Cost]:
-    """Each command's median wall time and peak memory. A slow one is repeated less."""
+def race(commands: Mapping[str, Command], runs: int, seconds: float) -> dict[str, Cost]:
+    """Each command's median wall time and peak memory. One stops repeating after `seconds`."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(runs):
         for name, command in commands.items():
-            if sum(each.seconds for each in costs[name]) < _SECONDS_OF_REPEATS:
+            if sum(each.seconds for each in costs[name]) < seconds:
                 costs[name].append(run(command))
     return {
         name: Cost(median(c.seconds for c in each), median(c.megabytes for c in each))
