@@ -1,3 +1,3 @@
 """The release of bcpy itself."""
 
-VERSION = "0.2.0"
+VERSION = "0.2.1"

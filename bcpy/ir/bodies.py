@@ -59,7 +59,10 @@ class Bodies:
             is_defined = function.body_entry >= 0
             return self._scan(function, None) if is_defined else _set(function, Survey())
         if function.surveyed.is_stale:
-            return self._scan(function, function.surveyed.calls)
+            stale: Survey = function.surveyed
+            fresh: Survey = self._scan(function, stale.calls)
+            fresh.opaque_reason = fresh.opaque_reason or stale.opaque_reason  # found on opening it
+            return fresh
         return function.surveyed
 
     def open(self, function: Function) -> Body | None:

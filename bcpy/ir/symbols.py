@@ -149,7 +149,7 @@ class Survey:
     alloca. `use_lists` has the reader, width, start and end of each block of use-list orders.
     With an `opaque_reason`, nothing else here is known.
 
-    After instructions are erased it `is_stale`, until `Function.survey` scans the body again.
+    After its records change it `is_stale`, until `Function.survey` scans the body again.
     """
 
     def __init__(self) -> None:
