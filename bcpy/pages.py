@@ -15,13 +15,13 @@ _SMALLEST_PAGED_FILE = 1 << 22
 _read_ahead: dict[tuple[int, ...], Loaded] = {}
 
 
-def allocate(size: int) -> mmap.mmap:
+def allocate(size: int, *, is_huge: bool = True) -> mmap.mmap:
     """Zeros, in huge pages where the system has them. Room that is never used costs nothing."""
     try:
         pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except OSError:
         raise MemoryError from None
-    if hasattr(mmap, "MADV_HUGEPAGE"):
+    if is_huge and hasattr(mmap, "MADV_HUGEPAGE"):
         with suppress(OSError):
             pages.madvise(mmap.MADV_HUGEPAGE)
     return pages
@@ -33,7 +33,8 @@ def read_whole(path: str | os.PathLike[str]) -> Loaded:
         status = os.fstat(stream.fileno())
         if status.st_size < _SMALLEST_PAGED_FILE:
             return stream.read()
-        return _read_ahead.pop(_version(status), None) or _read_paged(stream, status.st_size)
+        known = _read_ahead.pop(_version(status), None)
+        return known or _read_into(allocate(status.st_size), stream)
 
 
 @contextmanager
@@ -59,14 +60,15 @@ def _is_large(path: str) -> bool:
 def _fetch(path: str) -> None:
     with suppress(OSError, MemoryError), open(path, "rb") as stream:  # `read_whole` reports those
         status = os.fstat(stream.fileno())
-        _read_ahead[_version(status)] = _read_paged(stream, status.st_size)
+        # On a virtual machine a huge page can take milliseconds, which holds up the imports too.
+        pages = allocate(status.st_size, is_huge=False)
+        _read_ahead[_version(status)] = _read_into(pages, stream)
 
 
 def _version(status: os.stat_result) -> tuple[int, ...]:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _read_paged(stream: BufferedReader, size: int) -> Loaded:
-    pages = allocate(size)
+def _read_into(pages: mmap.mmap, stream: BufferedReader) -> Loaded:
     count, rest = stream.readinto(pages), stream.read()
-    return pages if count == size and not rest else pages[:count] + rest
+    return pages if count == len(pages) and not rest else pages[:count] + rest
