@@ -1,4 +1,4 @@
-"""Large buffers. Taking a buffer's memory page by small page costs more than decoding it."""
+"""Large buffers, whose memory costs as much to take as their contents do to decode."""
 
 from __future__ import annotations
 
@@ -15,8 +15,12 @@ _SMALLEST_PAGED_FILE = 1 << 22
 _read_ahead: dict[tuple[int, ...], Loaded] = {}
 
 
-def allocate(size: int, *, is_huge: bool = True) -> mmap.mmap:
-    """Zeros, in huge pages where the system has them. Room that is never used costs nothing."""
+def allocate(size: int, *, is_huge: bool = False) -> mmap.mmap:
+    """Zeros. Room that is never used costs nothing.
+
+    Huge pages are quick to fill, but one that a virtual machine must first fetch from its host
+    takes milliseconds, and holds up other threads. So they are only for a file that is waited for.
+    """
     try:
         pages = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
     except OSError:
@@ -34,7 +38,7 @@ def read_whole(path: str | os.PathLike[str]) -> Loaded:
         if status.st_size < _SMALLEST_PAGED_FILE:
             return stream.read()
         known = _read_ahead.pop(_version(status), None)
-        return known or _read_into(allocate(status.st_size), stream)
+        return known or _read_into(allocate(status.st_size, is_huge=True), stream)
 
 
 @contextmanager
@@ -60,9 +64,7 @@ def _is_large(path: str) -> bool:
 def _fetch(path: str) -> None:
     with suppress(OSError, MemoryError), open(path, "rb") as stream:  # `read_whole` reports those
         status = os.fstat(stream.fileno())
-        # On a virtual machine a huge page can take milliseconds, which holds up the imports too.
-        pages = allocate(status.st_size, is_huge=False)
-        _read_ahead[_version(status)] = _read_into(pages, stream)
+        _read_ahead[_version(status)] = _read_into(allocate(status.st_size), stream)
 
 
 def _version(status: os.stat_result) -> tuple[int, ...]:
