@@ -68,17 +68,21 @@ def _print_text(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
 
 
 def _print_json(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
-    from bcpy.analysis.dump_items import Opened
+    import json
 
+    from bcpy.analysis.dump_items import DumpedRecord, Opened
+
+    keys = ("kind", *DumpedRecord._fields)
     for item in items:
         if isinstance(item, Opened):
             print_json({"kind": "block", **item._asdict()})
             continue
-        for index, record in enumerate(item.records(), item.first):
-            line = {"kind": "record", **record._asdict()}
-            if with_bits:
+        lines = [dict(zip(keys, ("record", *record), strict=True)) for record in item.records()]
+        if with_bits:
+            for index, line in enumerate(lines, item.first):
                 line["bits"] = [field._asdict() for field in _bits(item, index)]
-            print_json(line)
+        # One call is twice as fast as one a line. Within a string, these quotes would be escaped.
+        print(json.dumps(lines)[1:-1].replace(', {"kind": "record"', '\n{"kind": "record"'))
 
 
 def _bits(run: "Run", index: int) -> list[Any]:

@@ -3,6 +3,7 @@ from itertools import pairwise
 
 import pytest
 
+import bcpy
 from bcpy.bitstream import tree
 from tests.support import corpus, llvm
 from tests.support.cli import run
@@ -35,6 +36,15 @@ def test_block_narrows_it(data):
     assert {line.get("block") for line in lines} == {None, "FUNCTION", "VALUE_SYMTAB"}
     assert next(line for line in lines if line["name"] == "CALL")["fields"]["arguments"] == [3]
     assert "FUNCTION" in run("dump", "-", "--block", "funtion", stdin=data, status=2).err
+
+
+def test_json_has_a_line_for_each_record_whatever_its_text():
+    name = '}, {"kind": "record"\n'
+    escaped = "".join(f"\\{byte:02X}" for byte in name.encode())
+    data = llvm.assemble(f'source_filename = "{escaped}"', 22)
+    lines = run("dump", "-", "--json", stdin=data).json
+    assert [line["offset"] for line in lines] == [item.offset for item in bcpy.dump(data)]
+    assert [name] in [list(line.get("fields", {}).values()) for line in lines]
 
 
 def test_the_bits_shown_are_those_of_the_file_and_leave_none_out(data):
