@@ -1,3 +1,5 @@
+from bcpy.bitstream.vector cimport Vector
 from bcpy.ir.scanner cimport Scanner
 from bcpy.ir.surveyor cimport Surveyor
 from bcpy.ir.symbols cimport Function, Survey
+from bcpy.ir.values cimport Instruction

@@ -47,7 +47,10 @@ class Body:
     def instructions(self) -> list[Instruction]:
         """All of them, in order. The list is the caller's own."""
         block: BasicBlock
-        return [instruction for block in self.blocks for instruction in block.instructions]
+        found: list[Instruction] = []
+        for block in self.blocks:
+            found += block.instructions
+        return found
 
     def sub_blocks(self, block_id: int) -> list[Block]:
         entries = [*self.head, *self.tail]

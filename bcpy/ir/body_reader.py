@@ -119,7 +119,8 @@ class BodyReader:
             code: ulonglong = entries.codes.data[index]
             if not entries.is_record(index) or not _IS_INSTRUCTION.data[code]:
                 continue
-            instruction: Instruction = Instruction(_LAYOUTS[code], _NO_TYPE, None, b"")
+            instruction: Instruction = Instruction.__new__(Instruction)
+            instruction.start_instruction(_LAYOUTS[code], _NO_TYPE, None, b"")
             if source.types.data[index] != _ABSENT:
                 instruction.type = source.types.data[index]
                 instruction.id = self.scanner.module_count + len(self.local_values)

@@ -46,13 +46,15 @@ class _Tidier:
         body = self.body
         instruction: Instruction
         part: Operation
-        instructions = self._mark()
+        instructions: list[Any] = self._mark()
         for instruction in instructions:
             self._reach_operands(instruction)
-            for part in instruction.bundles or ():
-                self._reach_operands(part)
-            for part in instruction.debug_records or ():
-                self._mend(part.operands, instruction.id)
+            if instruction.bundles is not None:
+                for part in instruction.bundles:
+                    self._reach_operands(part)
+            if instruction.debug_records is not None:
+                for part in instruction.debug_records:
+                    self._mend(part.operands, instruction.id)
         for block in body.sub_blocks(BlockId.METADATA):
             for record in block.records():
                 self._mend(record.operands, len(instructions))

@@ -284,8 +284,9 @@ class CallSite(Attributed):
         return 0
 
     def copy(self) -> CallSite:
-        twin: CallSite = CallSite(self.caller)
-        twin.list_id, twin.stored_list_id = self.list_id, self.stored_list_id
+        twin: CallSite = CallSite.__new__(CallSite)
+        twin.start_call(self.caller, self.list_id)
+        twin.stored_list_id = self.stored_list_id
         twin.callee, twin.target, twin.asm = self.callee, self.target, self.asm
         twin.layout, twin.calling_convention = self.layout, self.calling_convention
         twin.function_type, twin.extra_types = self.function_type, self.extra_types

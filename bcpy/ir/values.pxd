@@ -36,6 +36,8 @@ cdef class Instruction(Operation):
     cdef public list debug_records
     cdef public list attachments
 
+    cdef int start_instruction(self, object layout, Py_ssize_t type, object operands,
+                               bytes labels) except -1
     cpdef list uses(self)
     cpdef int substitute(self, dict replacements) except -1
     cpdef object copy(self)

@@ -167,13 +167,16 @@ class Instruction(Operation):
     """
 
     def __init__(self, layout: Any, type: Py_ssize_t, operands: Any, labels: bytes) -> None:
-        self.start_record(layout, type, operands, labels)
+        self.start_instruction(layout, type, operands, labels)
+
+    def start_instruction(self, layout: Any, type: Py_ssize_t, operands: Any, labels: bytes) -> int:
         self.block: BasicBlock | None = None
         self.site: Any = None
         self.bundles: list[Operation] | None = None
         self.location: Operation | None = None
         self.debug_records: list[Operation] | None = None
         self.attachments: list[int] | None = None
+        return self.start_record(layout, type, operands, labels)
 
     @property
     def opcode(self) -> str:
@@ -198,7 +201,9 @@ class Instruction(Operation):
 
     def copy(self) -> Self:
         """It has its own call site and bundles, is in no block, and has no debug records."""
-        twin: Instruction = Operation.copy(self)
+        twin: Instruction = Instruction.__new__(Instruction)
+        twin.start_instruction(self.layout, self.type, self.operands[:], self.labels)
+        twin.abbreviation = self.abbreviation
         twin.site = self.site and self.site.copy()
         twin.bundles = self.bundles and [bundle.copy() for bundle in self.bundles]
         twin.location = self.location

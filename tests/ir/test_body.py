@@ -48,12 +48,66 @@ def shown(file, release=22):
     return llvm.disassemble(file.to_bytes(), release)
 
 
+def attachments_of(parsed):
+    first = next(each for each in parsed.blocks[1].blocks() if each.id == BlockId.FUNCTION)
+    return next(each for each in first.blocks() if each.id == BlockId.METADATA_ATTACHMENT)
+
+
 def test_deleting_renumbers_values_names_and_attachments():
     file, body, named = opened(llvm.assemble(LOOP, 22))
     body.remove([named["unused"], named["waste"]])
     expected = re.sub(r"  %(unused|waste) .*\n", "", LOOP)
     assert shown(file) == llvm.disassemble(llvm.assemble(expected, 22), 22)
     assert 777 not in [constant.integer for constant in body.constants]
+
+
+@pytest.mark.parametrize("own", ["", "!unpredictable !0 "])
+def test_attachments_can_leave_one_body_and_come_to_another(own):
+    text = LOOP.replace(") {", f") {own}{{") + "!shared = !{!0}"  # so that no body owns the node
+    file, body, named = opened(llvm.assemble(text, 22))
+    other = file.modules[0].functions["other"].body
+    other.instructions()[0].attachments = named["step"].attachments
+    named["step"].attachments, named["unused"].attachments = None, []
+    body.touch()
+    other.touch()
+    expected = re.sub(r", !\S+ !0", "", text).replace("\n  store", ", !noundef !0\n  store")
+    assert shown(file) == llvm.disassemble(llvm.assemble(expected, 22), 22)
+
+
+@pytest.mark.parametrize("place", [9, 1 << 63])
+def test_an_attachment_to_a_missing_instruction_is_an_error(place):
+    parsed = tree.decode(llvm.assemble(LOOP, 22))
+    attachments_of(parsed).records()[0].operands[0] = place
+    with pytest.raises(bcpy.BitcodeError, match="refers to a value that is not defined"):
+        opened(tree.encode(parsed))
+
+
+def test_reencoding_keeps_attachments_in_their_stored_order():
+    parsed = tree.decode(llvm.assemble(LOOP, 22))
+    attachments_of(parsed).entries.reverse()
+    data = tree.encode(parsed)
+    assert bcpy.load(data).to_bytes(reencode=True) == data
+
+
+def test_a_global_is_disturbed_by_gaining_or_losing_a_use_but_not_by_a_move():
+    text = """
+    @gains = global i8 0
+    @loses = global i8 0
+    @moves = global i8 0
+    define void @f() {
+      store ptr @gains, ptr @loses
+      store ptr @loses, ptr @moves
+      ret void
+    }"""
+    (module,) = bcpy.load(llvm.assemble(text, 22)).modules
+    gains, loses, _ = module.globals[:3]
+    function = module.functions["f"]
+    code = function.body.blocks[0].instructions
+    code[:2] = code[1::-1]
+    code[0].substitute({loses: gains})
+    function.body.touch()
+    function.close_body()
+    assert module.bodies.disturbed_values == {gains.id, loses.id}
 
 
 def test_inserting_a_block_an_instruction_and_a_constant():
