@@ -70,14 +70,13 @@ def _print_text(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
 def _print_json(items: "Iterator[Opened | Run]", with_bits: bool) -> None:
     import json
 
-    from bcpy.analysis.dump_items import DumpedRecord, Opened
+    from bcpy.analysis.dump_items import Opened
 
-    keys = ("kind", *DumpedRecord._fields)
     for item in items:
         if isinstance(item, Opened):
             print_json({"kind": "block", **item._asdict()})
             continue
-        lines = [dict(zip(keys, ("record", *record), strict=True)) for record in item.records()]
+        lines = [{"kind": "record", **record._asdict()} for record in item.records()]
         if with_bits:
             for index, line in enumerate(lines, item.first):
                 line["bits"] = [field._asdict() for field in _bits(item, index)]

@@ -1,4 +1,3 @@
-from bcpy.bitstream.vector cimport Vector
 from bcpy.ir.scanner cimport Scanner
 from bcpy.ir.surveyor cimport Surveyor
 from bcpy.ir.symbols cimport Function, Survey

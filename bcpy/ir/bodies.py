@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from cython import Py_ssize_t
-
 from bcpy.bitstream.entries import Entries
 from bcpy.bitstream.top_level import HEADER_BYTES
-from bcpy.bitstream.vector import Vector
 from bcpy.bitstream.writer import BitWriter
 from bcpy.errors import BitcodeError, RefusedError
 from bcpy.ir.scanner import Scanner
@@ -42,7 +40,6 @@ class Bodies:
         self.disturbed_values: set[int] = set()
         """The ids of the module-level values that have gained or lost a use."""
         self._scratch = Entries()
-        self._tally = Vector()  # by value id, and all 0 between uses
 
     @cached_property
     def reader(self) -> BodyReader:
@@ -184,7 +181,8 @@ class Bodies:
             raise RefusedError(f"the blocks of @{name} cannot move: their address is taken")
         before, body.module_uses = body.module_uses, tidy(body)
         if before != body.module_uses:
-            self._note_disturbed(before, body.module_uses)
+            differing = Counter(before).items() ^ Counter(body.module_uses).items()
+            self.disturbed_values.update([value for value, _ in differing])
         encoded = self.encode(partial(write_body, body=body))
         body.is_changed = False
         each: Instruction
@@ -192,28 +190,6 @@ class Bodies:
         self._replace(function, encoded, sites)
         function.calls_edited = True  # it may have new ones
         self._scan(function, sites)  # a fault in the edit shows now
-
-    def _note_disturbed(self, before: list[int], after: list[int]) -> None:
-        """Each list has a value's id for each use of it."""
-        value: Py_ssize_t
-        tally: Vector = self._tally
-        disturbed: set[int] = self.disturbed_values
-        size: Py_ssize_t = self.scanner.module_count
-        for value in after:
-            size = max(size, value + 1)
-        if tally.size < size:
-            tally.fill(2 * size, 0)
-        for value in after:
-            tally.data[value] += 1
-        for value in before:
-            if tally.data[value]:
-                tally.data[value] -= 1
-            else:
-                disturbed.add(value)
-        for value in after:
-            if tally.data[value]:
-                tally.data[value] = 0
-                disturbed.add(value)
 
     def _replace(self, function: Function, encoded: bytes, sites: list[CallSite]) -> None:
         if function.surveyed is not None:

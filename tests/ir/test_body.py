@@ -48,9 +48,12 @@ def shown(file, release=22):
     return llvm.disassemble(file.to_bytes(), release)
 
 
+def first_block(parent, block_id):
+    return next(each for each in parent.blocks() if each.id == block_id)
+
+
 def attachments_of(parsed):
-    first = next(each for each in parsed.blocks[1].blocks() if each.id == BlockId.FUNCTION)
-    return next(each for each in first.blocks() if each.id == BlockId.METADATA_ATTACHMENT)
+    return first_block(first_block(parsed.blocks[1], BlockId.FUNCTION), BlockId.METADATA_ATTACHMENT)
 
 
 def test_deleting_renumbers_values_names_and_attachments():
@@ -180,7 +183,7 @@ def test_debug_data_about_a_deleted_value_becomes_poison(release):
 
 def test_a_record_that_bcpy_does_not_know_makes_only_its_body_opaque():
     parsed = tree.decode(llvm.assemble(LOOP, 22))
-    first = next(each for each in parsed.blocks[1].blocks() if each.id == BlockId.FUNCTION)
+    first = first_block(parsed.blocks[1], BlockId.FUNCTION)
     first.entries.insert(3, Record(120, [1, 2]))
     file = bcpy.load(tree.encode(parsed))
     functions = file.modules[0].functions
